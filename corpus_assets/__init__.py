@@ -1,0 +1,1 @@
+"""Raw crawls in, a filtered, deduplicated, source-weighted training mix out."""

@@ -1,0 +1,16 @@
+"""The one error that users are shown without a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class CorpusError(ValueError):
+    """Something the user can put right. The message says what, and how."""
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence to end a message with: the closest known name, or else all of them."""
+    names = sorted(known)
+    if close := difflib.get_close_matches(name, names, n=1):
+        return f"Did you mean {close[0]}?"
+    return f"Known: {', '.join(names) or 'none'}."

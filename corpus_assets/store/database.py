@@ -1,0 +1,107 @@
+"""Reading and writing the immutable DuckDB files. Each holds one table, named `data`."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from corpus_assets.store.files import atomically
+
+# Readable by 1.4 clients; small blocks keep small tables small; a file is renamed whole, so it needs no log.
+FILE_OPTIONS = (
+    "STORAGE_VERSION 'v1.4.0', BLOCK_SIZE 16384, ROW_GROUP_SIZE 8192, RECOVERY_MODE 'no_wal_writes'"
+)
+_COMPRESSED = {"text", "metadata"}
+_local = threading.local()
+
+
+def connect() -> duckdb.DuckDBPyConnection:
+    """A new in-memory database that downloads nothing."""
+    connection = duckdb.connect(
+        config={"autoinstall_known_extensions": False, "arrow_large_buffer_size": True}
+    )
+    connection.execute("SET enable_progress_bar = false; SET python_enable_replacements = false")
+    return connection
+
+
+def database() -> duckdb.DuckDBPyConnection:
+    """This thread's connection. Opening one costs as much as reading ten small files."""
+    if not hasattr(_local, "connection"):
+        _local.connection = connect()
+    return _local.connection
+
+
+def limit(*, memory: int, threads: int, spill: Path) -> None:
+    """Hold this thread's queries to a share of the machine."""
+    if getattr(_local, "limits", None) != (memory, threads, spill):
+        # DuckDB will not move a spill folder that it has used, so new limits get a new connection.
+        _local.limits, _local.connection = (memory, threads, spill), connect()
+        own_spill = literal(spill / f"{threading.get_native_id()}-{id(_local.connection)}")
+        database().execute(f"SET memory_limit = '{memory}B'; SET threads = {threads}")
+        database().execute(f"SET temp_directory = {own_spill}")
+
+
+def release() -> None:
+    """Let go of this thread's connection and its limits."""
+    vars(_local).clear()
+
+
+def literal(value: object) -> str:
+    """A string in SQL, for the statements that cannot take parameters."""
+    return "'" + str(value).replace("'", "''") + "'"
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def scan(files: Path | Iterable[Path]) -> str:
+    """SQL for the rows of stored files, in the order given."""
+    paths = [files] if isinstance(files, Path) else files
+    # DuckDB reads every path as a glob, and a data folder may have brackets in its name.
+    patterns = ("".join(f"[{c}]" if c in "[*?" else c for c in str(path)) for path in paths)
+    return f"read_duckdb([{', '.join(map(literal, patterns))}], table_name = 'data')"
+
+
+def query(sql: str, **bound: Any) -> pa.Table:
+    """Run a query. A keyword that is an Arrow table is a table in it; any other is a `$parameter`."""
+    with _binding(bound) as parameters:
+        return database().sql(sql, params=parameters).to_arrow_table()
+
+
+def write(path: Path, rows: pa.Table | str, **bound: Any) -> Path:
+    """Store an Arrow table, or the result of a query bound as in `query`."""
+    sql, bound = (rows, bound) if isinstance(rows, str) else ("FROM new_rows", {"new_rows": rows})
+    with _binding(bound) as parameters, atomically(path) as temporary:
+        connection = database()
+        columns = ", ".join(
+            f"{identifier(name)} {kind}"
+            + " USING COMPRESSION zstd" * (name in _COMPRESSED and kind == "VARCHAR")
+            for name, kind, *_ in connection.execute(f"DESCRIBE {sql}", parameters).fetchall()
+        )
+        connection.execute(f"ATTACH {literal(temporary)} AS output (TYPE duckdb, {FILE_OPTIONS})")
+        connection.execute(f"CREATE TABLE output.data ({columns})")
+        connection.execute(f"INSERT INTO output.data {sql}", parameters)
+        # The checkpoint is explicit because a detach that fails to write says nothing.
+        connection.execute("CHECKPOINT output; DETACH output")
+    return path
+
+
+@contextmanager
+def _binding(bound: dict[str, Any]) -> Iterator[dict[str, Any] | None]:
+    tables = {name: value for name, value in bound.items() if isinstance(value, pa.Table)}
+    connection = database()
+    for name, table in tables.items():
+        connection.register(name, table)
+    try:
+        yield {name: value for name, value in bound.items() if name not in tables} or None
+    except BaseException:
+        # A failed write leaves the connection unusable, so the next query gets a new one.
+        release()
+        raise
+    for name in tables:
+        connection.unregister(name)

@@ -1,0 +1,85 @@
+"""Where everything lies in a data folder."""
+
+import os
+import re
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from corpus_assets.errors import CorpusError
+from corpus_assets.store.files import fingerprint, locked
+
+RAW_SHARDS = "shards"
+_NAME = re.compile(r"\w[\w.=+@ -]{0,119}(?<! )")
+
+
+def is_name(name: str) -> bool:
+    return _NAME.fullmatch(name) is not None and len(name.encode()) <= 240
+
+
+def checked_name(name: str, what: str) -> str:
+    """Names become folders, so one such as `../x` would reach outside the data folder."""
+    if not is_name(name):
+        raise CorpusError(
+            f"{name!r} cannot name {what}. Start with a letter or digit, go on with those, "
+            "spaces or any of _ . = + @ -, and stop at 120 characters."
+        )
+    return name
+
+
+@dataclass(frozen=True)
+class DataFolder:
+    root: Path
+
+    @classmethod
+    def at(cls, path: str | Path | None = None) -> "DataFolder":
+        return cls(Path(path or os.environ.get("CORPUS_ASSETS_DATA") or "data").expanduser().resolve())
+
+    @property
+    def inbox(self) -> Path:
+        """Where users drop files, under SOURCE/SNAPSHOT."""
+        return self.root / "raw"
+
+    @property
+    def batches(self) -> Path:
+        return self.root / "batches"
+
+    @property
+    def experiments(self) -> Path:
+        return self.root / "experiments"
+
+    @property
+    def cache(self) -> Path:
+        """Everything that can be made again from the raw shards."""
+        return self.root / "cache"
+
+    def batch_manifest(self, source: str, snapshot: str) -> Path:
+        return (
+            self.batches / checked_name(source, "a source") / f"{checked_name(snapshot, 'a snapshot')}.json"
+        )
+
+    def experiment(self, name: str) -> Path:
+        return self.experiments / checked_name(name, "an experiment")
+
+    def raw_shard(self, *inputs: object) -> Path:
+        return self.root / RAW_SHARDS / f"{fingerprint(*inputs)}.duckdb"
+
+    def derived(self, kind: str, *inputs: object, suffix: str = ".duckdb") -> Path:
+        """The file made from these inputs, which must include the step's settings and version."""
+        return self.cache / kind / f"{fingerprint(kind, *inputs)}{suffix}"
+
+    def lock(self, *name: str, shared: bool = False) -> AbstractContextManager[None]:
+        return locked(self.root / "locks" / fingerprint(*name), shared=shared)
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A temporary folder that every worker can reach."""
+        path = self.root / "scratch" / uuid.uuid4().hex
+        path.mkdir(parents=True)
+        try:
+            yield path
+        finally:
+            shutil.rmtree(path, ignore_errors=True)

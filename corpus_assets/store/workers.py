@@ -1,0 +1,151 @@
+"""The one seam that all shard work goes through: this process, local processes, or a Dask cluster."""
+
+import logging
+import math
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from rich.console import Console
+from rich.progress import track
+
+from corpus_assets.errors import CorpusError
+from corpus_assets.store import database
+from corpus_assets.store.folder import DataFolder
+
+Result = TypeVar("Result")
+MEGABYTE = 2**20
+# Below this much input, starting processes takes longer than the work.
+WORTH_A_POOL = 96 * MEGABYTE
+# Python, the libraries and the shard in hand take the rest of a worker's memory.
+_SHARE_FOR_DATA = 0.4
+
+
+@dataclass
+class Job:
+    """A data folder, and the workers and memory that a run may use on it."""
+
+    folder: DataFolder
+    workers: int
+    memory: int  # bytes for each worker
+    scheduler: str | None
+    scratch: Path  # gone when the job ends
+    _cleanup: ExitStack
+    tasks_run: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def budget(self) -> int:
+        """The bytes of data that one task may hold."""
+        return int(self.memory * _SHARE_FOR_DATA)
+
+    def splits(self, size: int) -> int:
+        """Into how many parts to hash `size` bytes, so that one can be sorted within the budget."""
+        return max(math.ceil(4 * size / self.budget), min(self.workers, math.ceil(size / (8 * MEGABYTE))), 1)
+
+    def map(
+        self, label: str, function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]], *, size: int
+    ) -> Iterator[Result]:
+        """`function(*task)` for each task, in order. `size` is roughly the bytes that they read in all."""
+        tasks = list(tasks)
+        if not tasks:
+            return iter(())
+        self.tasks_run[label] = self.tasks_run.get(label, 0) + len(tasks)
+        pool_pays = size >= WORTH_A_POOL or "_executor" in vars(self)
+        if self.scheduler or (self.workers > 1 and len(tasks) > 1 and pool_pays):
+            results = self._spread(function, tasks)
+        else:
+            results = (function(*task) for task in tasks)
+        console = Console(stderr=True)
+        if not console.is_terminal:
+            return results
+        return iter(track(results, label, total=len(tasks), console=console, transient=True))
+
+    def _spread(self, function: Callable[..., Result], tasks: list[tuple[Any, ...]]) -> Iterator[Result]:
+        # A bounded window, so that finished results do not pile up behind a slow task.
+        running: deque[Future[Result]] = deque()
+        try:
+            for task in tasks:
+                running.append(self._executor.submit(_run_limited, self.budget, self.scratch, function, task))
+                if len(running) > 8 * self.workers:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+        except BrokenExecutor as error:
+            raise CorpusError(
+                "A worker died, perhaps for lack of memory. Finished shards are kept, so run again to go on."
+            ) from error
+
+    @cached_property
+    def _executor(self) -> Any:
+        if self.scheduler:
+            client = self._cleanup.enter_context(_dask_client(self.scheduler))
+            self.workers = max(self.workers, sum(client.nthreads().values()))
+            return client.get_executor(pure=False)
+        pool = ProcessPoolExecutor(self.workers, multiprocessing.get_context("spawn"), _follow_parent)
+        self._cleanup.callback(pool.shutdown, cancel_futures=True)
+        return pool
+
+
+@contextmanager
+def start_job(
+    folder: DataFolder, workers: int | None = None, memory: int | None = None, scheduler: str | None = None
+) -> Iterator[Job]:
+    """A job that `gc` waits for. By default it has every core, and 1 GiB for each."""
+    workers = workers or usable_cores()
+    with ExitStack() as cleanup:
+        cleanup.enter_context(folder.lock("store", shared=True))
+        scratch = cleanup.enter_context(folder.scratch())
+        job = Job(folder, workers, memory or 1024 * MEGABYTE, scheduler, scratch, cleanup)
+        database.limit(
+            memory=job.budget, threads=min(workers, max(1, job.budget // (128 * MEGABYTE))), spill=scratch
+        )
+        try:
+            yield job
+        finally:
+            database.release()
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _run_limited(
+    budget: int, scratch: Path, function: Callable[..., Result], task: tuple[Any, ...]
+) -> Result:
+    database.limit(memory=budget, threads=1, spill=scratch)
+    return function(*task)
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and end with it even if it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("corpus_assets").setLevel(logging.INFO)
+    parent = multiprocessing.parent_process()
+    assert parent
+
+    def end_with_parent() -> None:
+        parent.join()
+        os._exit(1)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+def _dask_client(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise CorpusError('A scheduler needs the dask extra: pip install ".[dask]"') from error
+    try:
+        return Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise CorpusError(f"No Dask scheduler answers at {address}.") from error

@@ -1,0 +1,1 @@
+"""The scanners that every kernel shares."""

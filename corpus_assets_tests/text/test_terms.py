@@ -1,0 +1,51 @@
+import numba
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from corpus_assets.text.hashing import hash_windows
+from corpus_assets.text.terms import scan_terms
+from corpus_assets_tests.reference.terms import term_spans, terms
+
+texts = st.text() | st.text("aAb1 .-\néÉΣςσ日本のカKkİi\u0301😀")
+
+
+@numba.njit
+def _scan(text, width):
+    room = len(text) // 2 + 2
+    hashes, windows = np.empty(room, np.uint64), np.empty(room, np.uint64)
+    starts, ends = np.empty(room, np.int64), np.empty(room, np.int64)
+    count = scan_terms(text, hashes, starts, ends)
+    return (
+        hashes[:count],
+        starts[:count],
+        ends[:count],
+        windows[: hash_windows(hashes[:count], width, windows)],
+    )
+
+
+def scan(text, width=1):
+    return _scan(np.frombuffer(text.encode(), np.uint8), width)
+
+
+def pattern(items):
+    first = {}
+    return [first.setdefault(item, len(first)) for item in items]
+
+
+@given(texts)
+def test_terms_lie_where_the_reference_finds_them(text):
+    _, starts, ends, _ = scan(text)
+    expected = [(len(text[:start].encode()), len(text[:end].encode())) for start, end in term_spans(text)]
+    assert list(zip(starts, ends, strict=True)) == expected
+
+
+@given(texts)
+def test_hashes_are_equal_exactly_when_terms_are(text):
+    assert pattern(scan(text)[0]) == pattern(terms(text))
+
+
+@given(st.lists(st.sampled_from("abc")), st.integers(1, 4))
+def test_window_hashes_are_equal_exactly_when_windows_are(words, width):
+    windows = [tuple(words[at : at + width]) for at in range(len(words) - width + 1)]
+    assert pattern(scan(" ".join(words), width)[3]) == pattern(windows)
