@@ -14,3 +14,7 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     if close := difflib.get_close_matches(name, names, n=1):
         return f"Did you mean {close[0]}?"
     return f"Known: {', '.join(names) or 'none'}."
+
+
+class Fault(CorpusError):
+    """The machine failed, not the recipe or the input: a worker died, the disk is full, a file is corrupt."""

@@ -30,9 +30,14 @@ class Banding(NamedTuple):
                 f"{100 * banding.recall(threshold):.2g}% for pairs at the threshold of {threshold}. "
                 "Use more bands or fewer rows, or leave both unset."
             )
-        if banding.bands * banding.rows > _MOST_SLOTS:
+        if banding.slots > _MOST_SLOTS:
             raise CorpusError(f"bands times rows_per_band must be at most {_MOST_SLOTS}.")
         return banding
+
+    @property
+    def slots(self) -> int:
+        """The signature's length. At least 64, so that most bandings share their signatures."""
+        return max(SLOTS, self.bands * self.rows)
 
     def recall(self, similarity: float) -> float:
         """The chance that a pair this similar shares a band."""

@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from corpus_assets.recipes.section import Section
+from corpus_assets.recipes.section import Section, user_path
 
 
 class MixRecipe(Section):
@@ -29,6 +29,11 @@ class MixRecipe(Section):
     )
     exclude: list[str] = Field([], description="Sources to leave out of the mix, such as reference text.")
     seed: int = Field(0, ge=0, lt=2**63, description="Decides which documents are taken, and their order.")
+
+    @field_validator("tokenizer")
+    @classmethod
+    def _file_or_name(cls, tokenizer: str | None) -> str | None:
+        return user_path(tokenizer) if tokenizer and tokenizer.endswith(".json") else tokenizer
 
     @model_validator(mode="after")
     def _settings_agree(self) -> Self:

@@ -1,20 +1,26 @@
 """What all parts of a recipe have in common."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic.fields import FieldInfo
 
-from corpus_assets.errors import did_you_mean
+from corpus_assets.errors import CorpusError, did_you_mean
 
 
 class UserPath(str):
     """A file or folder that the user named. Results depend on its content, not on where it lies."""
 
 
-# Absolute, so that the record means the same to a schedule that starts in another folder.
-UserFile = Annotated[str, AfterValidator(lambda path: UserPath(Path(path).expanduser().absolute()))]
+def user_path(path: str) -> UserPath:
+    # Absolute, so that the record means the same to a schedule that starts in another folder.
+    return UserPath(Path(path).expanduser().absolute())
+
+
+UserFile = Annotated[str, AfterValidator(user_path)]
 
 
 class Section(BaseModel):
@@ -33,9 +39,37 @@ class Section(BaseModel):
                 raise ValueError(f"{key} cannot be true or false. To turn a rule off, set it to null.")
         return values
 
+    @classmethod
+    def checked(cls, values: Mapping[str, Any]) -> Self:
+        """Validate, and refuse a wrong key or value with its name and what is allowed."""
+        try:
+            return cls.model_validate(dict(values))
+        except ValidationError as error:
+            raise CorpusError("\n".join(_explain(cls, problem) for problem in error.errors())) from None
+
     def user_paths(self) -> list[UserPath]:
         """Every file or folder that this section names."""
         return list(_user_paths(self))
+
+
+def allowed_range(field: FieldInfo) -> str:
+    words = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
+    bounds = ((word, getattr(bound, name, None)) for bound in field.metadata for name, word in words.items())
+    return " and ".join(f"{word} {value:,}" for word, value in bounds if value is not None)
+
+
+def _explain(model: Any, problem: Mapping[str, Any]) -> str:
+    key = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "value_error":
+        return f"{key}: {problem['ctx']['error']}".removeprefix(": ")
+    field = None
+    for name in problem["loc"]:
+        field = getattr(model, "model_fields", {}).get(name)
+        model = field and field.annotation
+    wanted = problem["msg"].replace("Input should", "It must").partition(", unable")[0]
+    if field and (bounds := allowed_range(field)):
+        wanted = f"It must be {'a whole' if 'int' in str(model) else 'a'} number, {bounds}"
+    return f"{key} cannot be {json.dumps(problem['input'], default=str, ensure_ascii=False)}. {wanted}."
 
 
 def _user_paths(value: object) -> Iterator[UserPath]:

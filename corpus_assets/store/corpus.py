@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from corpus_assets.store.batches import Batch
-from corpus_assets.store.database import query, scan
+from corpus_assets.store.database import query, scan, write
 from corpus_assets.store.files import Frozen, Manifest, StoredFile, fingerprint
 
 BLOCK_SHARDS, BLOCK_ROWS = 64, 500_000
@@ -112,6 +112,19 @@ class Block(Frozen):
     def read_decisions(self, columns: str = "*") -> pa.Table:
         assert self.decisions
         return query(f"SELECT {columns} FROM {scan(self.decisions)}")
+
+    def revised(self, file: Path, places: np.ndarray, **columns: Any) -> "Block":
+        """This block with new values in some decisions. `places` count rows from the block's start."""
+        if not len(places):
+            return self
+        decisions = self.read_decisions().cast(DECISIONS)
+        choice = np.arange(len(decisions))
+        choice[places] = len(decisions) + np.arange(len(places))
+        for name, values in columns.items():
+            field = DECISIONS.field(name)
+            both = pa.chunked_array([*decisions[name].chunks, pa.array(values, field.type)])
+            decisions = decisions.set_column(DECISIONS.get_field_index(name), field, both.take(choice))
+        return self.but(decisions=write(file, decisions))
 
     def survivors(self) -> Iterator[tuple[Shard, np.ndarray]]:
         """Each shard with its rows that are still in."""

@@ -41,7 +41,10 @@ def fingerprint(*inputs: object) -> str:
 
 
 def content_digest(path: str | Path) -> str:
-    """A hash of the bytes of a user's file, such as a block list or a model."""
+    """A hash of the bytes of a user's file, such as a block list or a model, or of a folder's files."""
+    if Path(path).is_dir():
+        files = sorted(file for file in Path(path).rglob("*") if file.is_file())
+        return fingerprint([(str(file.relative_to(path)), content_digest(file)) for file in files])
     try:
         status = Path(path).stat()
         return _content_digest(Path(path), status.st_size, status.st_mtime_ns)

@@ -1,6 +1,6 @@
 """The shuffle behind every global step: tasks scatter rows by split, and each split is gathered alone."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -20,17 +20,22 @@ def scatter(path: Path, rows: pa.Table, split_of_row: np.ndarray, splits: int) -
     return path
 
 
-def gather(paths: Iterable[Path], split: int) -> pa.Table:
-    """One split's rows, in the order of the files."""
-    batches = []
+def pieces(paths: Iterable[Path], split: int, columns: Sequence[str] = ()) -> Iterator[pa.RecordBatch]:
+    """One split's rows, a file at a time, with all columns or only those named."""
     for path in paths:
         with pa.OSFile(str(path)) as file:
-            batches.append(pa.ipc.open_file(file).get_batch(split))
-    return pa.Table.from_batches(batches)
+            fields = [pa.ipc.open_file(file).schema.get_field_index(name) for name in columns]
+            options = pa.ipc.IpcReadOptions(included_fields=fields, use_threads=False)
+            yield pa.ipc.open_file(file, options=options).get_batch(split)
+
+
+def gather(paths: Iterable[Path], split: int, columns: Sequence[str] = ()) -> pa.Table:
+    """One split's rows, in the order of the files."""
+    return pa.Table.from_batches(list(pieces(paths, split, columns)))
 
 
 def on_disk(path: Path, count: int, dtype: type) -> np.ndarray:
     """An array of zeros that the system may page out, for state that grows with the corpus."""
-    if count * np.dtype(dtype).itemsize < 2**24:
+    if count * np.dtype(dtype).itemsize < 2**26:
         return np.zeros(count, dtype)
     return np.asarray(np.memmap(path, dtype, "w+", shape=count))

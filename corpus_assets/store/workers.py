@@ -7,7 +7,7 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 from rich.console import Console
 from rich.progress import track
 
-from corpus_assets.errors import CorpusError
+from corpus_assets.errors import Fault
 from corpus_assets.store import database
 from corpus_assets.store.folder import DataFolder
 
@@ -69,6 +69,29 @@ class Job:
             return results
         return iter(track(results, label, total=len(tasks), console=console, transient=True))
 
+    def shuffle(
+        self,
+        label: str,
+        scatter: Callable[..., Path],
+        tasks: Sequence[tuple[Any, ...]],
+        size: int,
+        reduce: Callable[..., Result],
+        *settings: object,
+    ) -> Iterator[Result]:
+        """A global step on about `size` bytes, split by hash so that no task holds more than its budget.
+
+        `scatter(*task, splits, file)` runs for each task, then `reduce(files, split, *settings)` for each split.
+        """
+        if not tasks:
+            return
+        splits = self.splits(size)
+        with self.folder.scratch() as scratch:
+            numbered = [(*task, splits, scratch / str(number)) for number, task in enumerate(tasks)]
+            files = list(self.map(label, scatter, numbered, size=size))
+            yield from self.map(
+                label, reduce, [(files, split, *settings) for split in range(splits)], size=size
+            )
+
     def _spread(self, function: Callable[..., Result], tasks: list[tuple[Any, ...]]) -> Iterator[Result]:
         # A bounded window, so that finished results do not pile up behind a slow task.
         running: deque[Future[Result]] = deque()
@@ -80,7 +103,7 @@ class Job:
             while running:
                 yield running.popleft().result()
         except BrokenExecutor as error:
-            raise CorpusError(
+            raise Fault(
                 "A worker died, perhaps for lack of memory. Finished shards are kept, so run again to go on."
             ) from error
 
@@ -144,8 +167,8 @@ def _dask_client(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError as error:
-        raise CorpusError('A scheduler needs the dask extra: pip install ".[dask]"') from error
+        raise Fault('A scheduler needs the dask extra: pip install ".[dask]"') from error
     try:
         return Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise CorpusError(f"No Dask scheduler answers at {address}.") from error
+        raise Fault(f"No Dask scheduler answers at {address}.") from error

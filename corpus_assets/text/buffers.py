@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from corpus_assets.errors import CorpusError
+
 
 class Texts(NamedTuple):
     """Document i is `data[offsets[i]:offsets[i + 1]]`, always valid UTF-8. A null document is empty."""
@@ -41,3 +43,27 @@ class Texts(NamedTuple):
     def to_arrow(self) -> pa.Array:
         offsets, data = pa.py_buffer(self.offsets), pa.py_buffer(self.data)
         return pa.LargeStringArray.from_buffers(len(self.offsets) - 1, offsets, data)
+
+
+def pack_rows(matrix: np.ndarray) -> pa.Array:
+    """Each row of a matrix as one Arrow value."""
+    width = matrix.shape[1] * matrix.itemsize
+    return pa.Array.from_buffers(pa.binary(width), len(matrix), [None, pa.py_buffer(matrix.ravel())])
+
+
+def unpack_rows(values: pa.ChunkedArray, dtype: type, columns: int) -> np.ndarray:
+    """The matrix that `pack_rows` was given."""
+    packed = values.cast(pa.binary(columns * np.dtype(dtype).itemsize)).combine_chunks()
+    cells = np.frombuffer(packed.buffers()[1] or b"", dtype, (packed.offset + len(packed)) * columns)
+    return cells.reshape(-1, columns)[packed.offset :].copy()
+
+
+def listed(documents: Iterable[str]) -> list[str]:
+    """The documents that the Python API was given, once it is sure that they are documents."""
+    if isinstance(documents, str | bytes):
+        raise CorpusError("Pass a list of documents, not a single string.")
+    documents = list(documents)
+    for number, document in enumerate(documents):
+        if not isinstance(document, str):
+            raise CorpusError(f"Document {number} is {type(document).__name__}, not a string.")
+    return documents

@@ -1,0 +1,1 @@
+"""Exact copies, near-duplicates, repeated passages and evaluation items."""

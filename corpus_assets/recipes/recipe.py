@@ -1,0 +1,133 @@
+"""The whole recipe: where one comes from, how changes are laid over it, and how two differ."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import Field
+
+from corpus_assets.errors import CorpusError, did_you_mean
+from corpus_assets.recipes.dedup import DecontaminateRecipe, DedupRecipe
+from corpus_assets.recipes.filter import FilterRecipe
+from corpus_assets.recipes.mix import MixRecipe
+from corpus_assets.recipes.outputs import EvaluateRecipe, ExportRecipe
+from corpus_assets.recipes.section import Section
+
+PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.yaml"))}
+Changes = Mapping[str, Any]
+
+
+class Recipe(Section):
+    filter: FilterRecipe = Field(default_factory=FilterRecipe)
+    dedup: DedupRecipe = Field(default_factory=DedupRecipe)
+    decontaminate: DecontaminateRecipe = Field(default_factory=DecontaminateRecipe)
+    mix: MixRecipe = Field(default_factory=MixRecipe)
+    export: ExportRecipe = Field(default_factory=ExportRecipe)
+    evaluate: EvaluateRecipe = Field(default_factory=EvaluateRecipe)
+
+    def overlaid(self, changes: Changes) -> "Recipe":
+        """Lay changes over this recipe key by key. Lists replace, and what is absent stays."""
+        sections = {name: section for name, section in changes.items() if section is not None}
+        return Recipe.checked(_merged(self.model_dump(), sections))
+
+    def settings(self) -> dict[str, Any]:
+        """Every value, by its dotted key."""
+        return _dotted(self.model_dump())
+
+    def differences(self, other: "Recipe") -> dict[str, tuple[Any, Any]]:
+        """This recipe's value and the other's, wherever they differ."""
+        mine, theirs = self.settings(), other.settings()
+        pairs = {key: (mine.get(key), theirs.get(key)) for key in mine | theirs}
+        # An override of null turns a rule off, which is not the same as having no override.
+        return {
+            key: (a, b)
+            for key, (a, b) in pairs.items()
+            if (a != b and {} not in (a, b)) or (key.count(".") > 2 and (key in mine) != (key in theirs))
+        }
+
+    def to_yaml(self) -> str:
+        return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+
+
+def load_recipe(name: str | Path) -> Recipe:
+    """A preset, or a YAML file. Either is laid over the preset that it `extends`, or else over the defaults."""
+    path = PRESETS.get(str(name), Path(name))
+    if not path.is_file():
+        raise CorpusError(f"{name} is neither a preset nor a file. {did_you_mean(str(name), PRESETS)}")
+    changes = _parse(path.read_bytes(), str(path)) or {}
+    if not isinstance(changes, dict):
+        raise CorpusError(f"{path} must hold sections such as `filter:` and `dedup:`.")
+    base = changes.pop("extends", None)
+    if base is not None and str(base) not in PRESETS:
+        raise CorpusError(f"{path} extends {base}, which is not a preset. {did_you_mean(str(base), PRESETS)}")
+    return (load_recipe(base) if base else Recipe()).overlaid(changes)
+
+
+def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
+    """Changes from texts such as `filter.min_words=50`."""
+    changes: dict[str, Any] = {}
+    for setting in settings:
+        key, equals, text = setting.partition("=")
+        if not equals or not text.strip():
+            raise CorpusError(f"{setting} needs a value, as in filter.min_words=50 or dedup.threshold=null.")
+        changes = _merged(changes, nested(key.strip(), _parse(text, setting)))
+    return changes
+
+
+def parse_grid(axes: Iterable[str]) -> dict[str, list[Any]]:
+    """The values for each key, from texts such as `mix.temperature=1,2` or `filter.languages=[en],[de,fr]`."""
+    pairs = [axis.partition("=")[::2] for axis in axes]
+    grid = {key.strip(): _parse(f"[{values}]", key) for key, values in pairs}
+    if empty := [key for key, values in grid.items() if not values]:
+        raise CorpusError(f"{empty[0]} needs values, as in filter.min_words=30,50,100.")
+    return grid
+
+
+def nested(key: str, value: Any) -> dict[str, Any]:
+    """The change that sets one dotted key."""
+    if key.split(".")[0] not in Recipe.model_fields:
+        known = Recipe().settings()
+        same_end = [name for name in known if name.endswith(f".{key}")]
+        raise CorpusError(f"{key} is not a setting. {did_you_mean(next(iter(same_end), key), known)}")
+    for name in reversed(key.split(".")):
+        value = {name: value}
+    return value
+
+
+def _merged(base: Changes, changes: Changes) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        both_mappings = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        merged[key] = _merged(base[key], value) if both_mappings else value
+    return merged
+
+
+def _dotted(values: Changes, prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in values.items():
+        flat |= (
+            _dotted(value, f"{prefix}{key}.") if isinstance(value, dict) and value else {prefix + key: value}
+        )
+    return flat
+
+
+class _Loader(yaml.SafeLoader):
+    """As YAML 1.2 has it: `no` is Norwegian and not false, `1e9` is a number, and `2024-01-31` is a name."""
+
+    yaml_implicit_resolvers = {
+        first: [(tag, pattern) for tag, pattern in resolvers if not tag.endswith((":bool", ":timestamp"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+
+_Loader.add_implicit_resolver("tag:yaml.org,2002:bool", re.compile("(?i)(true|false)$"), "tTfF")
+_Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"[\d.]+[eE][-+]?\d+$"), "0123456789")
+
+
+def _parse(text: str | bytes, where: str) -> Any:
+    try:
+        return yaml.load(text, _Loader)
+    except (yaml.YAMLError, ValueError) as error:
+        raise CorpusError(f"{where} is not valid YAML: {' '.join(str(error).split())}") from error

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+from datasketch import MinHash, MinHashLSH
+from hypothesis import given
+from hypothesis import strategies as st
+
+from corpus_assets import CorpusError, MinHashDeduplicator
+from corpus_assets.dedup.candidates import bands_and_sketches, most_disagreements
+from corpus_assets.dedup.minhash import permutations, shingle_sets, sign
+from corpus_assets.recipes.dedup import Banding
+from corpus_assets.text.buffers import Texts
+from corpus_assets_tests.corpora import words
+from corpus_assets_tests.reference.terms import jaccard, shingles
+
+texts = st.text() | st.text("ab AB.é日", min_size=10)
+
+
+def pair(shared, own, seed):
+    """Two texts whose similarity is shared / (shared + 2 * own)."""
+    common = words(shared + 4, seed)
+    return [" ".join(common + words(own, (seed, side))) for side in "ab"]
+
+
+@given(texts, st.sampled_from([16, 64, 112]), st.integers(1, 5))
+def test_signatures_equal_datasketchs_on_the_same_shingle_hashes(text, slots, size):
+    expected = MinHash(slots, hashfunc=int, scheme="affine32")
+    for shingle in shingle_sets(Texts.of([text]), size).hashes.tolist():
+        expected.update(shingle >> 32)
+    assert MinHashDeduplicator(slots, shingle_size=size).signature(text) == expected
+
+
+@given(texts, texts, st.integers(1, 3))
+def test_jaccard_is_exact(a, b, size):
+    expected = 1.0 if not b else jaccard(shingles(a, size), shingles(a + b, size))
+    assert MinHashDeduplicator(shingle_size=size).jaccard(a, a + b) == expected
+
+
+@pytest.mark.parametrize(("shared", "own"), [(40, 80), (100, 50), (160, 20)])
+def test_agreement_approximates_jaccard(shared, own):
+    dedup = MinHashDeduplicator()
+    pairs = [pair(shared, own, seed) for seed in range(60)]
+    estimates = [dedup.signature(a).jaccard(dedup.signature(b)) for a, b in pairs]
+    assert np.mean(estimates) == pytest.approx(shared / (shared + 2 * own), abs=0.025)
+
+
+def test_a_near_copy_shares_a_band_with_its_original_in_datasketchs_index():
+    dedup, index = MinHashDeduplicator(), MinHashLSH(num_perm=64, params=(16, 4))
+    original, near_copy = pair(180, 10, 0)
+    index.insert("original", dedup.signature(original))
+    index.insert("other", dedup.signature(" ".join(words(190, 1))))
+    assert index.query(dedup.signature(near_copy)) == ["original"]
+
+
+def test_pairs_on_the_threshold_become_candidates():
+    both = [text for seed in range(2000) for text in pair(80, 10, seed)]
+    keys, sketches = bands_and_sketches(sign(Texts.of(both), 5, permutations(64)), Banding(16, 4), 0)
+    differing = np.bitwise_count(np.bitwise_or.reduce(sketches[::2] ^ sketches[1::2], axis=1))
+    found = (keys[::2] == keys[1::2]).any(axis=1) & (differing <= most_disagreements(0.8))
+    assert found.mean() >= 0.998
+
+
+def test_the_default_banding_at_0_8_is_16_by_4():
+    assert Banding.choose(0.8, None, None) == (16, 4)
+
+
+def test_a_banding_that_would_miss_most_pairs_is_refused_with_its_recall():
+    with pytest.raises(CorpusError, match=r"recall of 0\.002%"):
+        MinHashDeduplicator(780, 13, 60).deduplicate(["text"], threshold=0.8)
