@@ -1,0 +1,1 @@
+"""Removing documents that hold an evaluation item."""
