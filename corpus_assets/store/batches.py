@@ -40,9 +40,15 @@ class RawShard(Frozen):
 
 class InputFile(Frozen):
     name: str  # within the batch
-    location: str  # where it was read from
+    location: str  # where it was read from: a URL or a path, which is relative if in the data folder
     stamp: str  # size and time, to notice a change without reading
-    digest: str
+    digest: str = ""
+    size: int = 0  # bytes, as it lies
+    settings: str = ""  # a fingerprint of the reader settings that applied to it
+    rows: int = 0
+    unreadable: int = 0
+    first_error: str | None = None  # of its unreadable rows
+    columns: dict[str, str] = {}  # for typed input, the DuckDB type that each key of `metadata` casts back to
     damage: str | None = None  # why it could not be read
 
 
@@ -57,12 +63,17 @@ class Batch(Manifest):
     source: str
     snapshot: str
     reader: dict[str, Any] = {}
+    reader_file: str = ""  # the inbox's reader.yaml, as last laid over `reader`
     packs: tuple[Pack, ...] = ()
     refused: tuple[InputFile, ...] = ()  # damaged and not stored; remembered so as not to be tried for ever
 
     @property
     def name(self) -> str:
         return f"{self.source}/{self.snapshot}"
+
+    @property
+    def files(self) -> list[InputFile]:
+        return [file for pack in self.packs for file in pack.files]
 
     @property
     def shards(self) -> list[RawShard]:

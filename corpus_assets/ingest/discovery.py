@@ -1,0 +1,155 @@
+"""From the files, folders, globs and URLs that a user names to the files to read, each with its name."""
+
+import glob
+import os
+import posixpath
+from collections.abc import Collection, Iterator, Sequence
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from corpus_assets.errors import CorpusError
+from corpus_assets.ingest import remote
+from corpus_assets.ingest.fields import listed
+from corpus_assets.ingest.locations import UNKNOWN_SIZE, as_path, describe, is_url
+from corpus_assets.ingest.names import (
+    SUPPORTED,
+    UNFINISHED_DOWNLOADS,
+    format_of,
+    holds_records,
+    is_hidden,
+    is_sidecar,
+)
+from corpus_assets.ingest.path_lists import read_list
+from corpus_assets.ingest.records import Damaged
+from corpus_assets.store.batches import InputFile
+
+
+class Found(NamedTuple):
+    files: list[InputFile]  # by name
+    skipped: list[str]  # strays
+    left_out: int = 0  # by max_files
+
+
+class _Match(NamedTuple):
+    folder: str  # that names are relative to
+    files: list[InputFile]
+    skipped: list[str]
+
+
+def find_files(paths: Sequence[str], max_files: int | None = None, avoid: Collection[str] = ()) -> Found:
+    """The files of all the paths, each of which must have some. Folders in `avoid` are not entered."""
+    matches = [_match_remote(path) if is_url(path) else _match_local(path, avoid) for path in map(str, paths)]
+    for path, match in zip(paths, matches, strict=True):
+        if not match.files:
+            strays = f" It has only: {listed(map(posixpath.basename, match.skipped), 10)}." * bool(
+                match.skipped
+            )
+            raise CorpusError(f"{path} has no file to read.{strays} The formats are {SUPPORTED}.")
+    return _named(matches, max_files)
+
+
+def find_in_folder(folder: Path, max_files: int | None = None) -> Found:
+    """The same for one folder, which may be empty or absent."""
+    return _named([_match_local(str(folder), ())] if folder.is_dir() else [], max_files)
+
+
+def _named(matches: list[_Match], max_files: int | None) -> Found:
+    files: dict[str, InputFile] = {}
+    common = {kind: [m.folder for m in matches if is_url(m.folder) == kind] for kind in (False, True)}
+    for match in matches:
+        folder = posixpath.commonpath([as_path(folder) for folder in common[is_url(match.folder)]])
+        for file in match.files:
+            name = as_path(file.location).removeprefix(folder).lstrip("/")
+            for entry in read_list(file.location, max_files) if format_of(name) == "list" else [file]:
+                files.setdefault(entry.location, entry if entry.name else entry.but(name=name))
+    kept = sorted(files.values(), key=lambda file: file.name)[:max_files]
+    skipped = {location for match in matches for location in match.skipped} - files.keys()
+    return Found(kept, sorted(skipped), len(files) - len(kept))
+
+
+def _match_local(pattern: str, avoid: Collection[str]) -> _Match:
+    path = Path(os.path.abspath(Path(pattern).expanduser()))  # noqa: PTH100  Links keep their own names.
+    if pattern and path.is_file() and _is_unicode(str(path)):
+        return _Match(str(path.parent), list(filter(None, [describe(str(path))])), [])
+    if pattern and path.is_dir():
+        folder, locations = str(path), list(_walk(str(path), avoid, set()))
+    elif path.exists() or not glob.has_magic(pattern):
+        problem = "is not a regular file or a folder" if pattern and path.exists() else "does not exist"
+        raise CorpusError(f"{pattern or repr(pattern)} {problem}.")
+    else:
+        # The working folder may have brackets in its own name.
+        fixed = [*takewhile(lambda part: not glob.has_magic(part), Path(pattern).expanduser().parts)]
+        folder = os.path.abspath(Path(*fixed))  # noqa: PTH100
+        rest = Path(*Path(pattern).expanduser().parts[len(fixed) :])
+        hits = [str(Path(folder, hit)) for hit in glob.glob(str(rest), root_dir=folder, recursive=True)]  # noqa: PTH207
+        hits = [
+            hit
+            for hit in hits
+            if not any(f"{hit}/".startswith(f"{own}/") for own in avoid if not folder.startswith(own))
+        ]
+        seen: set[str] = set()
+        locations = [f for hit in hits for f in (_walk(hit, avoid, seen) if Path(hit).is_dir() else [hit])]
+    wanted, skipped = _without_strays(folder, locations)
+    files = {location: describe(location) for location in wanted}
+    gone = [location for location, file in files.items() if file is None]
+    return _Match(folder, list(filter(None, files.values())), skipped + gone)
+
+
+def _walk(folder: str, avoid: Collection[str], seen: set[str]) -> Iterator[str]:
+    """Every file below a folder. A folder that is not entered is given too, with a slash, to be listed."""
+    if (real := os.path.realpath(folder)) in seen:  # a link may lead back up
+        return
+    seen.add(real)
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: (entry.is_symlink(), entry.name))
+    except OSError as error:
+        raise CorpusError(f"Cannot read {folder}: {error.strerror}.") from error
+    for entry in entries:
+        if entry.is_dir() and not is_hidden(entry.name) and os.path.realpath(entry.path) not in avoid:
+            yield from _walk(entry.path, avoid, seen)
+        else:
+            yield entry.path if entry.is_file() else f"{entry.path}/"
+
+
+def _without_strays(folder: str, locations: list[str]) -> tuple[list[str], list[str]]:
+    # Some downloaders write to the real name, and keep a second file beside it until they finish.
+    unfinished = {
+        location.rpartition(".")[0] for location in locations if location.endswith(UNFINISHED_DOWNLOADS)
+    }
+    readable = {
+        location
+        for location in locations
+        if format_of(location)
+        and location not in unfinished
+        and _is_unicode(location)
+        and not any(map(is_hidden, location.removeprefix(folder).split("/")))
+    }
+    if any(map(holds_records, readable)):
+        readable = {location for location in readable if not is_sidecar(location)}
+    skipped = (location for location in locations if location not in readable)
+    return sorted(readable), [location.encode(errors="backslashreplace").decode() for location in skipped]
+
+
+def _is_unicode(location: str) -> bool:
+    return location.isascii() or location.encode(errors="replace").decode() == location
+
+
+def _match_remote(url: str) -> _Match:
+    try:
+        found = remote.list_files(url)
+    except Damaged as error:
+        raise CorpusError(f"Cannot read {url}: {error}.") from error
+    skipped: list[str] = []
+    if url in found:
+        wanted, folder = [url], (url if url.startswith("s3://") else url.partition("?")[0]).rpartition("/")[0]
+    else:
+        folder = "/".join(takewhile(lambda part: not glob.has_magic(part), url.split("/")))
+        wanted, skipped = _without_strays(folder, list(found))
+    files = [
+        InputFile(
+            name="", location=location, stamp=found[location][0], size=found[location][1] or UNKNOWN_SIZE
+        )
+        for location in wanted
+    ]
+    return _Match(folder, files, skipped)

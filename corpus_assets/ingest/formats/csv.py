@@ -1,0 +1,152 @@
+"""CSV and TSV, as programs and spreadsheets save them."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import chain, islice
+from statistics import multimode
+from typing import NamedTuple
+
+import numpy as np
+
+from corpus_assets.ingest.chunks import Chunk
+from corpus_assets.ingest.fields import find_fields
+from corpus_assets.ingest.formats.cuts import cut_around
+from corpus_assets.ingest.records import (
+    MAX_RECORD_BYTES,
+    Damaged,
+    Record,
+    Unreadable,
+    undecodable,
+    whole_records,
+)
+from corpus_assets.ingest.streams import Stream, utf8_blocks
+from corpus_assets.recipes.reader import ReaderSettings
+from corpus_assets.text.jit import kernel
+
+SEPARATORS = ",\t;|"
+NO_SEPARATOR = "\x1f"  # for a single column, whose text may hold any of the others unquoted
+QUOTE, NEWLINE, RETURN, SPACE = b'"\n\r '
+CELL_START, IN_CELL, IN_QUOTES, AFTER_QUOTES = range(4)
+_UNCLOSED = "a quote that opens a cell is not closed where the cell ends, so rows cannot be told apart"
+
+
+class _Layout(NamedTuple):
+    separator: str
+    rows_above: int  # of a title or notes, blank ones aside
+    header: list[str]
+
+
+def read(stream: Stream, settings: ReaderSettings) -> Iterator[Chunk]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
+    blocks = utf8_blocks(stream, settings.encoding)
+    start = next(blocks)
+    separator, rows_above, header = _find_layout(start.decode(errors="surrogateescape"), settings)
+    if any("\0" in name or not _is_decoded(name) for name in header):
+        raise Damaged(undecodable().cause)
+    parse = partial(_parse, names=_column_names(header), separator=separator)
+    blank, to_skip = f' \t"{separator}'.encode(), rows_above + 1
+    for rows, size in whole_records(_cut_at_rows(chain([start], blocks), separator)):
+        rows = [row for row in rows if row is not None and (type(row) is not bytes or row.lstrip(blank))]
+        rows, to_skip = rows[to_skip:], max(to_skip - len(rows), 0)
+        if rows:
+            yield Chunk(rows, size, parse)
+
+
+def _find_layout(start: str, settings: ReaderSettings) -> _Layout:
+    """The separator under which the header names the text and, next, most rows are as wide as the header."""
+
+    def names_text(row: list[str]) -> bool:
+        return bool(find_fields(row, settings).text)
+
+    def fit(separator: str) -> tuple[tuple[bool, int], _Layout]:
+        reader = csv.reader(io.StringIO(start, newline=""), delimiter=separator, skipinitialspace=True)
+        rows = list(islice((row for row in reader if "".join(row).strip(' \t"')), 100)) or [[]]
+        widths = [max((at + 1 for at, cell in enumerate(row) if cell.strip()), default=0) for row in rows]
+        # A title is narrower than the table. Going no further keeps a cell that says "text" from misleading.
+        usual = max(multimode(widths))
+        above = next(at for at, width in enumerate(widths) if width >= usual)
+        above = next((at for at in range(above, -1, -1) if names_text(rows[at])), above)
+        header = rows[above]
+        fitting = sum(len(row) == len(header) for row in rows) if len(header) > 1 else 0
+        layout = _Layout(separator if len(header) > 1 else NO_SEPARATOR, above, header[: widths[above]])
+        return (names_text(header), fitting), layout
+
+    return max(map(fit, SEPARATORS), key=lambda scored: scored[0])[1]
+
+
+def _column_names(header: list[str]) -> list[str]:
+    """Every column keeps its cells, also one with no name or a repeated one."""
+    seen: Counter[str] = Counter()
+    names = []
+    for number, cell in enumerate(header, 1):
+        name = cell.strip() or f"column_{number}"
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name}_{seen[name]}")
+    return names
+
+
+def _is_decoded(cell: str) -> bool:
+    with suppress(UnicodeEncodeError):
+        cell.encode()
+        return True
+    return False
+
+
+def _parse(row: bytes, names: list[str], separator: str) -> Record:
+    try:
+        line = row.decode()
+        cells = _cells(line, separator)
+    except UnicodeDecodeError:
+        return undecodable()
+    if len(cells) > len(names) and "".join(cells[len(names) :]).strip():
+        return Unreadable(
+            f"the row has {len(cells)} cells and the header {len(names)} (quote cells that hold {separator!r})"
+        )
+    return dict(zip(names, cells, strict=False))
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    if '"' in line:
+        try:
+            spaced = f'{separator} "' in line
+            return next(csv.reader([line], delimiter=separator, strict=True, skipinitialspace=spaced))
+        except csv.Error:
+            if "\n" in line or "\r" in line:
+                raise Damaged(f"{_UNCLOSED} (in the row that starts {line[:40]!r})") from None
+    # Files written without quoting have cells such as `"No," she said`.
+    return line.split(separator)
+
+
+def _cut_at_rows(blocks: Iterable[bytes], separator: str) -> Iterator[list[bytes]]:
+    """Python's reader cannot go on past a cell that is too large, so it is given one row at a time."""
+    state = CELL_START
+    for block in blocks:
+        cuts = np.empty((len(block), 2), np.int32)
+        count, state = _find_cuts(np.frombuffer(block, np.uint8), ord(separator), state, cuts)
+        yield cut_around(block, cuts[:count])
+    if state == IN_QUOTES:
+        raise Damaged(f"the file is cut off, or {_UNCLOSED}")
+
+
+@kernel
+def _find_cuts(block: np.ndarray, separator: int, state: int, cuts: np.ndarray) -> tuple[int, int]:
+    """Note the line ends that lie outside quotes."""
+    count = 0
+    for at in range(len(block)):
+        byte = block[at]
+        if state == IN_QUOTES:
+            state = AFTER_QUOTES if byte == QUOTE else IN_QUOTES
+        elif byte == QUOTE and state != IN_CELL:
+            state = IN_QUOTES
+        elif byte in (NEWLINE, RETURN):
+            cuts[count, 0], cuts[count, 1] = at, at + 1
+            count, state = count + 1, CELL_START
+        elif byte == separator:
+            state = CELL_START
+        elif byte != SPACE or state != CELL_START:
+            state = IN_CELL
+    return count, state

@@ -1,0 +1,43 @@
+"""An HTML file, whose main text is one document."""
+
+import codecs
+import re
+from collections.abc import Iterator
+
+from resiliparse.extract.html2text import extract_plain_text
+from resiliparse.parse.encoding import map_encoding_to_html5
+
+from corpus_assets.ingest.chunks import Chunk
+from corpus_assets.ingest.formats.text import decode
+from corpus_assets.ingest.records import TOO_LARGE, Record, Unreadable
+from corpus_assets.ingest.streams import Stream, read_one_record
+from corpus_assets.recipes.reader import ReaderSettings
+
+_DECLARATION = re.compile(
+    rb"""<(?:meta[^<>]*charset|\?xml[^<>]*encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE
+)
+
+
+def read(stream: Stream, settings: ReaderSettings) -> Iterator[Chunk]:
+    content = read_one_record(stream)
+    page = TOO_LARGE if content is None else decode(content, settings.encoding or charset_of(content))
+    yield Chunk([page], len(content or b""), lambda page: main_text(page["text"]))
+
+
+def charset_of(page: bytes, from_server: str | None = None) -> str | None:
+    """As in a browser: a UTF-8 byte-order mark, then the server's word, then the page's own."""
+    if page.startswith(codecs.BOM_UTF8):
+        return "utf-8"
+    if from_server and (charset := map_encoding_to_html5(from_server, fallback_utf8=False)):
+        return charset
+    declared = _DECLARATION.search(page, 0, 8192)
+    charset = declared and map_encoding_to_html5(declared[1].decode(), fallback_utf8=False)
+    # A declaration that can be read as ASCII is not in UTF-16, whatever it says.
+    return charset if charset and "16" not in charset else None
+
+
+def main_text(page: str) -> Record:
+    try:
+        return {"text": extract_plain_text(page, main_content=True, list_bullets=False, alt_texts=False)}
+    except ValueError:
+        return Unreadable("the HTML cannot be parsed")

@@ -1,0 +1,128 @@
+"""WET files, whose records are text, and WARC files, whose records are HTTP responses."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from fastwarc.warc import ArchiveIterator, WarcRecord
+
+from corpus_assets.ingest.chunks import Chunk
+from corpus_assets.ingest.formats.html import charset_of, main_text
+from corpus_assets.ingest.records import (
+    CHUNK_BYTES,
+    MAX_RECORD_BYTES,
+    TOO_LARGE,
+    Damaged,
+    Record,
+    Unreadable,
+    undecodable,
+)
+from corpus_assets.ingest.streams import Stream, read_one_record
+from corpus_assets.recipes.reader import ReaderSettings
+
+_HTML = ("text/html", "application/xhtml+xml")
+# Little of a page's markup becomes text, so more of it goes into a shard.
+_MARKUP_PER_TEXT = 4
+
+Entry = tuple[dict[str, str], bytes, str | None] | Unreadable  # headers, content, and for HTML its charset
+
+
+def read(stream: Stream, settings: ReaderSettings) -> Iterator[Chunk]:
+    parse = partial(_parse, encoding=settings.encoding)
+    entries: list[Entry] = []
+    size = 0
+    for entry in _entries(stream):
+        entries.append(entry)
+        if not isinstance(entry, Unreadable):
+            size += len(entry[1]) // (1 if entry[2] is None else _MARKUP_PER_TEXT)
+        if size >= CHUNK_BYTES or len(entries) >= 1000:
+            yield Chunk(entries, size, parse)
+            entries, size = [], 0
+    if entries:
+        yield Chunk(entries, size, parse)
+
+
+def _entries(stream: Stream) -> Iterator[Entry]:
+    """One for each page that was captured. Requests and the crawler's notes are not records of the corpus."""
+    first_line = stream.peek(10)[:10]
+    if first_line and not first_line.startswith(b"WARC/"):
+        raise Damaged("it does not start with a WARC header")
+    if first_line and not first_line.endswith(b"\r\n"):
+        raise Damaged(
+            "its line ends were converted, as git and editors do, so its records' lengths no longer hold "
+            "(fetch the original again)"
+        )
+    count = 0
+    try:
+        for record in ArchiveIterator(stream, parse_http=False, stream_detect=False):
+            if entry := _entry(record):
+                count += 1
+                yield entry
+    except OSError as error:
+        if "header" not in str(error).lower():
+            raise
+        raise Damaged(
+            f"no WARC header follows record {count}, so its Content-Length is wrong or the file was edited"
+        ) from error
+
+
+def _entry(record: WarcRecord) -> Entry | None:
+    headers = record.headers.to_dict()
+    kind = record.headers.get("WARC-Type")
+    if record.headers.get("Content-Length") is None:
+        raise Damaged("it is cut off within a record's header")
+    if record.content_length > MAX_RECORD_BYTES:
+        _check_length(record, record.reader.consume())
+        return TOO_LARGE if kind in ("conversion", "response") else None
+    if kind == "response" and record.is_http:
+        return _response(record, headers)
+    content = record.reader.read()
+    _check_length(record, len(content))
+    if kind == "conversion":
+        return headers, content, None
+    if kind == "resource" and record.headers.get("Content-Type", "").startswith(_HTML):
+        return headers, content, ""
+    return Unreadable(f"the {kind} record holds no page") if kind in ("response", "revisit") else None
+
+
+def _check_length(record: WarcRecord, found: int) -> None:
+    if found < record.content_length:
+        raise Damaged("it is cut off within its last record")
+
+
+def _response(record: WarcRecord, headers: dict[str, str]) -> Entry:
+    # Freezing reads the record whole, which tells a fault of the file from a fault of the response.
+    declared = record.content_length
+    record.freeze()
+    if record.content_length < declared:
+        raise Damaged("it is cut off within its last record")
+    try:
+        record.parse_http(auto_decode="all", quirks_mode=True)
+        status = record.http_headers.status_code or 0
+        kind = (record.http_content_type or headers.get("WARC-Identified-Payload-Type") or "no type").lower()
+        if not 200 <= status < 300:
+            return Unreadable(f"the response has HTTP status {status}")
+        if kind not in _HTML:
+            return Unreadable(f"the response is not HTML ({kind[:80]})")
+        content = read_one_record(record.reader)
+    except (OSError, ValueError):
+        return Unreadable("the HTTP response is malformed")
+    return TOO_LARGE if content is None else (headers, content, record.http_charset or "")
+
+
+def _parse(entry: tuple[dict[str, str], bytes, str | None], encoding: str | None) -> Record:
+    headers, content, from_server = entry
+    record: Record
+    if from_server is None:
+        try:
+            record = {"text": content.decode(encoding or "utf-8")}
+        except UnicodeError:
+            return undecodable(encoding)
+    else:
+        # Crawlers cut long pages at any byte, so a broken character does not condemn a page.
+        record = main_text(content.decode(charset_of(content, from_server) or encoding or "utf-8", "replace"))
+    if isinstance(record, Unreadable):
+        return record
+    fields: dict[str, Any] = dict(headers)
+    url = fields.pop("WARC-Target-URI", "").removeprefix("<").removesuffix(">")
+    return {"id": fields.pop("WARC-Record-ID", None), "url": url, **record, **fields}
