@@ -31,6 +31,7 @@ def read_list(location: str, max_files: int | None) -> list[InputFile]:
 def _entries(location: str) -> list[str]:
     from corpus_assets.ingest.streams import STREAM_ERRORS, decompressed, read_one_record
 
+    failures = (Damaged, UnicodeError, *STREAM_ERRORS)
     try:
         with tempfile.NamedTemporaryFile() as copy:
             if is_url(location):
@@ -40,7 +41,7 @@ def _entries(location: str) -> list[str]:
         if content is None:
             raise Damaged("it is too large for a list of files")
         return [entry for line in content.decode("utf-8-sig").splitlines() if (entry := line.strip())]
-    except (Damaged, UnicodeError, *STREAM_ERRORS) as error:
+    except failures as error:
         raise CorpusError(f"Cannot read {location}: {error}.") from error
 
 

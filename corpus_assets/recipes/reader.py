@@ -12,25 +12,28 @@ FieldName = Annotated[str, Field(min_length=1)]
 
 class ReaderSettings(Section):
     text_field: list[FieldName] | None = Field(
-        None,
+        default=None,
         min_length=1,
         description="The fields that hold the text, joined by a blank line. A dot goes into a nested field. "
         "null: text, content, contents or raw_content.",
     )
     id_field: FieldName | None = Field(
-        None, description="The field that holds the id. null: id, else one made from file and record number."
+        default=None,
+        description="The field that holds the id. null: id, else one made from file and record number.",
     )
     url_field: FieldName | None = Field(
-        None, description="The field that holds the URL. null: url or metadata.url."
+        default=None, description="The field that holds the URL. null: url or metadata.url."
     )
     encoding: str | None = Field(
-        None, description="The files' encoding, such as cp1252 or utf-16. null: UTF-8."
+        default=None, description="The files' encoding, such as cp1252 or utf-16. null: UTF-8."
     )
     skip_damaged: bool = Field(
-        False, description="Go on past a damaged file, and record it as one unreadable row."
+        default=False, description="Go on past a damaged file, and record it as one unreadable row."
     )
     max_files: int | None = Field(
-        None, ge=1, description="Read only the first files of a folder, glob or list such as wet.paths.gz."
+        default=None,
+        ge=1,
+        description="Read only the first files of a folder, glob or list such as wet.paths.gz.",
     )
 
     @field_validator("text_field", mode="before")

@@ -104,7 +104,7 @@ def _parse(row: bytes, names: list[str], separator: str) -> Record:
         return undecodable()
     if len(cells) > len(names) and "".join(cells[len(names) :]).strip():
         return Unreadable(
-            f"the row has {len(cells)} cells and the header {len(names)} (quote cells that hold {separator!r})"
+            f"the row has {len(cells)} cells and the header {len(names)} (is a {separator!r} unquoted?)"
         )
     return dict(zip(names, cells, strict=False))
 

@@ -94,7 +94,9 @@ class _ArrowChunk(Chunk):
 
 
 def _column(batch: pa.RecordBatch, path: FieldPath) -> pa.Array | None:
-    column = batch.to_struct_array() if path else None
+    if not path:
+        return None
+    column = batch.to_struct_array()
     for name in path:
         names = [field.name for field in column.type] if pa.types.is_struct(column.type) else []
         if (key := find_key(names, name)) is None:

@@ -23,6 +23,8 @@ from corpus_assets.recipes.reader import ReaderSettings
 _HTML = ("text/html", "application/xhtml+xml")
 # Little of a page's markup becomes text, so more of it goes into a shard.
 _MARKUP_PER_TEXT = 4
+_CUT_OFF = Unreadable("the file is cut off within this record")
+_PAST_THE_END = "a record's Content-Length reaches past the end of the file"
 
 Entry = tuple[dict[str, str], bytes, str | None] | Unreadable  # headers, content, and for HTML its charset
 
@@ -70,32 +72,28 @@ def _entry(record: WarcRecord) -> Entry | None:
     headers = record.headers.to_dict()
     kind = record.headers.get("WARC-Type")
     if record.headers.get("Content-Length") is None:
-        raise Damaged("it is cut off within a record's header")
-    if record.content_length > MAX_RECORD_BYTES:
-        _check_length(record, record.reader.consume())
+        return _CUT_OFF
+    if (length := record.content_length) > MAX_RECORD_BYTES:
+        if record.reader.consume() < length:
+            raise Damaged(_PAST_THE_END)
         return TOO_LARGE if kind in ("conversion", "response") else None
-    if kind == "response" and record.is_http:
-        return _response(record, headers)
     content = record.reader.read()
-    _check_length(record, len(content))
+    if len(content) < length:
+        if b"\r\n\r\nWARC/1." in content:
+            raise Damaged(_PAST_THE_END)
+        return _CUT_OFF
     if kind == "conversion":
         return headers, content, None
-    if kind == "resource" and record.headers.get("Content-Type", "").startswith(_HTML):
+    if kind == "response" and record.is_http:
+        return _response(record, headers, content)
+    if kind == "resource" and (record.headers.get("Content-Type") or "").startswith(_HTML):
         return headers, content, ""
     return Unreadable(f"the {kind} record holds no page") if kind in ("response", "revisit") else None
 
 
-def _check_length(record: WarcRecord, found: int) -> None:
-    if found < record.content_length:
-        raise Damaged("it is cut off within its last record")
-
-
-def _response(record: WarcRecord, headers: dict[str, str]) -> Entry:
-    # Freezing reads the record whole, which tells a fault of the file from a fault of the response.
-    declared = record.content_length
-    record.freeze()
-    if record.content_length < declared:
-        raise Damaged("it is cut off within its last record")
+def _response(record: WarcRecord, headers: dict[str, str], message: bytes) -> Entry:
+    # The message is in memory, so what goes wrong from here on is the response's fault and not the file's.
+    record.set_bytes_content(message)
     try:
         record.parse_http(auto_decode="all", quirks_mode=True)
         status = record.http_headers.status_code or 0
