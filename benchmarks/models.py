@@ -9,6 +9,7 @@ import gzip
 import json
 import sys
 import tempfile
+import tracemalloc
 from pathlib import Path
 
 import kenlm
@@ -57,9 +58,10 @@ def language_model(curated: list[str], crawl: list[str], scratch: Path) -> None:
     training = Texts.of(text for number, text in enumerate(curated) if number % 5)
     model = NgramModel.load(estimate(training).save(scratch / "model"))
     arpa = scratch / "model.arpa"
-    print_header("Tokens trained on", "N-grams", "Estimating, CPU-s", "Writing ARPA, CPU-s")
+    print_header("Tokens trained on", "N-grams", "Estimating, CPU-s", "Writing ARPA, CPU-s", "Bytes a token")
     seconds = cpu_seconds(lambda: estimate(training)), cpu_seconds(lambda: write_arpa(model, arpa))
-    print_row(f"{model.score(training).tokens.sum():,}", f"{sum(model.counts):,}", *seconds)
+    tokens = model.score(training).tokens.sum()
+    print_row(f"{tokens:,}", f"{sum(model.counts):,}", *seconds, peak_memory_of_estimating(training) / tokens)
 
     peer = kenlm.Model(str(arpa))
     print_header("Scoring", "Ours, MB/CPU-s", "KenLM, MB/CPU-s", "Times as fast")
@@ -68,6 +70,14 @@ def language_model(curated: list[str], crawl: list[str], scratch: Path) -> None:
         for name, documents in {"crawl": crawl, "held-out curated text": held_out}.items()
     ]
     print(f"\nLargest difference from KenLM in a document's log10 probability: {max(differences):.5f}")
+
+
+def peak_memory_of_estimating(texts: Texts) -> int:
+    tracemalloc.start()
+    estimate(texts)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak
 
 
 def scoring(name: str, documents: list[str], model: NgramModel, peer: kenlm.Model) -> float:

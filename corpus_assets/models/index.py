@@ -6,6 +6,7 @@ import numpy as np
 from numpy import uint64
 
 from corpus_assets.models.arrays import frozen
+from corpus_assets.models.prefetch import AHEAD, prefetch
 from corpus_assets.text.hashing import mix64
 from corpus_assets.text.jit import kernel, step
 
@@ -14,7 +15,7 @@ _ONE = uint64(1)
 
 class Index(NamedTuple):
     keys: np.ndarray  # uint64, by row
-    slots: np.ndarray  # uint32 rows, half of them empty
+    slots: np.ndarray  # uint32 rows, two thirds of them empty
 
     @classmethod
     def of(cls, keys: np.ndarray) -> tuple["Index", np.ndarray]:
@@ -29,7 +30,7 @@ class Index(NamedTuple):
 
     @classmethod
     def _with_room_for(cls, keys: np.ndarray) -> tuple["Index", np.ndarray]:
-        distinct, slots = np.zeros(len(keys) + 1, np.uint64), np.zeros(2 * len(keys) + 1, np.uint32)
+        distinct, slots = np.zeros(len(keys) + 1, np.uint64), np.zeros(3 * len(keys) + 1, np.uint32)
         rows = np.empty(len(keys), np.uint32)
         count = _insert(distinct, slots, keys, rows)
         return cls(frozen(distinct[: count + 1]), frozen(slots)), rows
@@ -37,44 +38,54 @@ class Index(NamedTuple):
     def find(self, keys: np.ndarray) -> np.ndarray:
         """Each key's row."""
         rows = np.empty(len(keys), np.uint32)
-        _find(self.keys, self.slots, keys, rows, np.arange(len(keys), dtype=np.uint32))
+        _find(self.keys, self.slots, keys, rows)
         return rows
 
 
-@step
-def _slot(key: uint64, probe: uint64, size: uint64) -> uint64:
-    slot = ((mix64(key) >> uint64(33)) * size >> uint64(31)) + probe
-    return slot if slot < size else slot - size
-
-
 @kernel
-def _insert(distinct: np.ndarray, slots: np.ndarray, keys: np.ndarray, rows: np.ndarray) -> uint64:
-    count, size = uint64(0), uint64(len(slots))
+def _insert(distinct: np.ndarray, slots: np.ndarray, keys: np.ndarray, rows: np.ndarray) -> int:
+    count = 0
     for i in range(len(keys)):
-        probe = uint64(0)
-        slot = _slot(keys[i], probe, size)
-        while slots[slot] and distinct[slots[slot]] != keys[i]:
-            probe += _ONE
-            slot = _slot(keys[i], probe, size)
+        _look_ahead(distinct, slots, keys, i)
+        slot = _slot_of(distinct, slots, keys[i])
         if not slots[slot]:
-            count += _ONE
+            count += 1
             slots[slot], distinct[count] = count, keys[i]
         rows[i] = slots[slot]
     return count
 
 
 @kernel
-def _find(
-    distinct: np.ndarray, slots: np.ndarray, keys: np.ndarray, rows: np.ndarray, pending: np.ndarray
-) -> None:
-    # All keys take their first probe, then the unsettled ones their second, and so on. No branch depends
-    # on what was read, so the processor waits for many cache misses at once.
-    count, probe, size = uint64(len(keys)), uint64(0), uint64(len(slots))
-    while count:
-        for i in pending[:count]:
-            rows[i] = slots[_slot(keys[i], probe, size)]
-        unsettled = uint64(0)
-        for i in pending[:count]:
-            pending[unsettled] = i
-            unsettled += uint64((rows[i] != 0) & (distinct[rows[i]] != keys[i]))
-        count, probe = unsettled, probe + _ONE
+def _find(distinct: np.ndarray, slots: np.ndarray, keys: np.ndarray, rows: np.ndarray) -> None:
+    for i in range(len(keys)):
+        _look_ahead(distinct, slots, keys, i)
+        rows[i] = slots[_slot_of(distinct, slots, keys[i])]
+
+
+@step
+def _slot_of(distinct: np.ndarray, slots: np.ndarray, key: uint64) -> uint64:
+    """The slot that holds the key's row, or else the empty one where it belongs."""
+    slot = _home(slots, key)
+    while slots[slot] and distinct[slots[slot]] != key:
+        slot = _next(slots, slot)
+    return slot
+
+
+@step
+def _look_ahead(distinct: np.ndarray, slots: np.ndarray, keys: np.ndarray, i: int) -> None:
+    """Fetch a later key's slot, and for a nearer one, whose slot has arrived, the keys it may be."""
+    if i + 2 * AHEAD < len(keys):
+        prefetch(slots, _home(slots, keys[uint64(i + 2 * AHEAD)]))
+        slot = _home(slots, keys[uint64(i + AHEAD)])
+        prefetch(distinct, slots[slot])
+        prefetch(distinct, slots[_next(slots, slot)])
+
+
+@step
+def _home(slots: np.ndarray, key: uint64) -> uint64:
+    return (mix64(key) >> uint64(33)) * uint64(len(slots)) >> uint64(31)
+
+
+@step
+def _next(slots: np.ndarray, slot: uint64) -> uint64:
+    return slot + _ONE if slot + _ONE < uint64(len(slots)) else uint64(0)

@@ -9,6 +9,7 @@ from numpy import uint64
 from corpus_assets.models.arrays import load_arrays, save_arrays
 from corpus_assets.models.index import Index
 from corpus_assets.models.perplexity import Likelihoods
+from corpus_assets.models.prefetch import AHEAD, prefetch
 from corpus_assets.models.scanning import chunks
 from corpus_assets.models.vocabulary import START, UNKNOWN, Vocabulary
 from corpus_assets.text.buffers import Texts
@@ -108,6 +109,8 @@ def _drop_absent(ends: np.ndarray, rows: np.ndarray) -> uint64:
 @kernel
 def _weigh(weights: np.ndarray, ends: np.ndarray, rows: np.ndarray, log10: np.ndarray) -> None:
     for i in range(len(ends)):
+        if i + AHEAD < len(ends):
+            prefetch(weights, rows[i + AHEAD] * weights.shape[1])
         log10[ends[i]] = weights[rows[i], PROBABILITY]
     # The next word pays the back-off now, and is let off if the next order finds it.
     for i in range(len(ends)):

@@ -13,7 +13,7 @@ from corpus_assets.text.terms import scan_terms
 
 # Training is in memory, and numbers its tokens in 32 bits.
 MAX_TRAINING_BYTES = 10**9
-_CHUNK_BYTES = 2**17
+_CHUNK_BYTES = 2**21
 
 
 class Terms(NamedTuple):
@@ -37,7 +37,7 @@ def room_for(texts: Texts) -> int:
 
 
 def chunks(texts: Texts) -> Iterator[Texts]:
-    """One or more runs of whole documents, each small enough for its scratch arrays to stay in the cache."""
+    """One or more runs of whole documents, so that scratch arrays do not grow with the input."""
     cuts = np.flatnonzero(np.diff(texts.offsets[:-1] // _CHUNK_BYTES)) + 1
     for first, last in pairwise([0, *cuts, len(texts.offsets) - 1]):
         yield Texts(texts.data, texts.offsets[first : last + 1])

@@ -118,10 +118,11 @@ def test_documents_without_terms_have_no_perplexity():
     assert np.isnan(perplexities).tolist() == [True, True, True, False]
 
 
-def test_a_score_does_not_depend_on_the_neighbours():
-    model, documents = train(prose(100, seed=0)), pa.array(prose(3000, seed=1))
+def test_a_score_does_not_depend_on_the_neighbours(monkeypatch):
+    monkeypatch.setattr(scanning, "_CHUNK_BYTES", 10_000)
+    model, documents = train(prose(100, seed=0)), pa.array(prose(700, seed=1))
     assert len(list(scanning.chunks(Texts.of(documents)))) > 1
-    apart = [model.score(Texts.of(documents[at : at + 7])).log10 for at in range(0, len(documents), 7)]
+    apart = [model.score(Texts.of(documents[at : at + 70])).log10 for at in range(0, len(documents), 70)]
     assert np.array_equal(np.concatenate(apart), model.score(Texts.of(documents)).log10)
 
 
