@@ -1,0 +1,86 @@
+"""The filter for strings in memory: the stage's steps and rules, without a data folder."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from corpus_assets.errors import CorpusError
+from corpus_assets.filtering.documents import in_parts
+from corpus_assets.filtering.steps import function, needed_steps
+from corpus_assets.recipes.filter import overridden
+from corpus_assets.recipes.rules import EMPTY
+from corpus_assets.recipes.settings import BASIC, FilterSettings, checks
+from corpus_assets.text.buffers import listed
+
+
+class RuleFilter:
+    """Says which rules a text fails.
+
+    `settings` maps keys of the recipe's `filter` section to values, and whatever it leaves out is off.
+    Without it, the nine basic rules apply. It may also be a recipe's `filter.for_source(name)`.
+    """
+
+    def __init__(self, settings: Mapping[str, Any] | FilterSettings | None = None) -> None:
+        self.settings = settings if isinstance(settings, FilterSettings) else _resolved(settings)
+        self.rules = self.settings.rules()
+        steps = needed_steps(self.settings)
+        self._measures = [function(step.measure) for step in steps]
+        self._reads_urls = any(step.reads_urls for step in steps)
+        self._tables = {s.name: function(s.prepare)(*s.values(self.settings)) for s in steps if s.prepare}
+
+    def reasons(self, text: str, url: str | None = None) -> list[str]:
+        """The key of every rule that the text fails, in order. It passes if there is none."""
+        return self.reasons_of_all([text], [url])[0]
+
+    def reasons_of_all(
+        self, texts: Iterable[str], urls: Iterable[str | None] | None = None
+    ) -> list[list[str]]:
+        """The reasons of each text. Much faster than a call for each."""
+        signals = self.signals(texts, urls)
+        reasons: list[list[str]] = [[] for _ in signals["blank"]]
+        for rule in self.rules:
+            for document in rule.fails(signals[rule.signal]).nonzero()[0].tolist():
+                reasons[document].append(rule.key)
+        for document in signals["raw_blank"].nonzero()[0].tolist():
+            reasons[document] = [EMPTY.key]
+        return reasons
+
+    def signals(
+        self, texts: Iterable[str], urls: Iterable[str | None] | None = None
+    ) -> dict[str, np.ndarray]:
+        """What the rules look at: an array for each signal, with NaN where one does not apply."""
+        strings, addresses = _strings(listed(texts)), None
+        if self._reads_urls:
+            addresses = pa.array([None] * len(strings) if urls is None else list(urls), pa.large_string())
+            if len(addresses) != len(strings):
+                raise CorpusError(
+                    f"There are {len(strings)} texts and {len(addresses)} URLs. Give one for each."
+                )
+        found = [
+            {name: values for measure in self._measures for name, values in measure(documents).items()}
+            for documents in in_parts(strings, addresses, self.settings, self._tables)
+        ]
+        return (
+            found[0]
+            if len(found) == 1
+            else {name: np.concatenate([f[name] for f in found]) for name in found[0]}
+        )
+
+
+def _resolved(settings: Mapping[str, Any] | None) -> FilterSettings:
+    defaults = FilterSettings()
+    if settings is None:
+        settings = {key: getattr(defaults, key) for key, check in checks().items() if check.paper == BASIC}
+    given = FilterSettings.checked(settings)
+    off = defaults.model_copy(update=dict.fromkeys([*checks(), "repair_encoding", "redact"]))
+    return overridden(off, {key: getattr(given, key) for key in settings})
+
+
+def _strings(texts: list[str]) -> pa.Array:
+    try:
+        return pa.array(texts, pa.large_string())
+    except UnicodeEncodeError:  # half of a surrogate pair, which UTF-8 cannot hold
+        return _strings([re.sub("[\ud800-\udfff]", "\ufffd", text) for text in texts])

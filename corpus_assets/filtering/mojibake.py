@@ -1,0 +1,41 @@
+"""Mojibake: UTF-8 that was once read as Latin-1 or Windows-1252, as in `cafÃ©`."""
+
+import re
+
+import numpy as np
+
+from corpus_assets.filtering.patterns import lines_with, patterns, rewrite_lines
+from corpus_assets.text.buffers import Texts
+
+# What a lead byte becomes (Â to ô), then the start of what a continuation byte does.
+_SUSPECTS = (b"\xc3[\x82-\xb4]\xc2", b"\xc3[\x82-\xb4][\xc5-\xcb]", b"\xc3[\x82-\xb4]\xe2")
+_REPAIRABLE = patterns(*_SUSPECTS)
+_DAMAGED = patterns(*_SUSPECTS, "\ufffd".encode(), b"\xc2[\x80-\x9f]")
+
+_FOLLOWER = "[\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
+_MISREAD = re.compile(f"[Â-ß]{_FOLLOWER}|[à-ô]{_FOLLOWER}{{2}}")
+# Sound text has the likes of `groß“` and `été »`, so they do not count against a document.
+_GARBLED = re.compile(f"[ÂÃÐÑØÙ]{_FOLLOWER}|[à-ô](?!\xa0){_FOLLOWER}{{2}}|[\ufffd\x80-\x84\x86-\x9f]")
+
+
+def repair(texts: Texts) -> tuple[Texts, np.ndarray]:
+    """The texts as ftfy mends them, and whether each one changed."""
+    repaired, lines = rewrite_lines(texts, _REPAIRABLE, _repair_line)
+    return repaired, lines > 0
+
+
+def _repair_line(line: str) -> tuple[str, int]:
+    if not _MISREAD.search(line):
+        return line, 0
+    import ftfy
+
+    repaired = ftfy.fix_encoding(line)
+    return repaired, repaired != line
+
+
+def count_garbled(texts: Texts) -> np.ndarray:
+    """How many characters of each document are garbled."""
+    counts = np.zeros(len(texts.offsets) - 1, np.int64)
+    for document, start, end in lines_with(texts, _DAMAGED):
+        counts[document] += len("".join(_GARBLED.findall(str(texts.data.data[start:end], "utf-8"))))
+    return counts
