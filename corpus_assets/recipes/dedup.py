@@ -8,6 +8,7 @@ from corpus_assets.errors import CorpusError
 from corpus_assets.recipes.section import Section, UserFile
 
 SLOTS = 64
+PASSAGE_RULES = ("lines", "sentence_span", "substring_length")
 _WANTED_RECALL, _LEAST_RECALL, _MOST_SLOTS = 0.999, 0.5, 16_384
 
 
@@ -79,6 +80,10 @@ class DedupRecipe(Section):
         if self.threshold is None:
             return None
         return Banding.choose(self.threshold, self.bands, self.rows_per_band)
+
+    @property
+    def cuts_passages(self) -> bool:
+        return any(getattr(self, rule) for rule in PASSAGE_RULES)
 
     @model_validator(mode="after")
     def _banding_finds_pairs(self) -> Self:

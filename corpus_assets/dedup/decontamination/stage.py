@@ -8,4 +8,15 @@ from corpus_assets.store.workers import Job
 def decontaminate_corpus(job: Job, corpus: Corpus, recipe: Recipe) -> Corpus:
     if not recipe.decontaminate.eval_sets:
         return corpus.decided("decontaminated", corpus.blocks, facts={"eval_sets": []})
-    raise NotImplementedError
+    from corpus_assets.dedup.decontamination.removal import remove_contaminated
+
+    blocks, matches, sets = remove_contaminated(job, corpus, recipe.decontaminate)
+    warnings = [
+        f"{about['name']} has {about['unprotected']:,} of {about['items']:,} items that cannot be looked for, "
+        "as they are too short or hold only digits and text that many items share."
+        for about in sets
+        if about["unprotected"]
+    ]
+    return corpus.decided(
+        "decontaminated", blocks, files={"matches": matches}, facts={"eval_sets": sets}, warnings=warnings
+    )

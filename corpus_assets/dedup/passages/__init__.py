@@ -1,0 +1,1 @@
+"""Repeated lines, sentence spans and substrings: split into units, fingerprint windows, group, cut."""
