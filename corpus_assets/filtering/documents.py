@@ -38,7 +38,7 @@ class Documents:
 
     @cached_property
     def edited(self) -> Pages:
-        return Pages(self.line_edits[0]) if self.settings.edits_lines else self.repaired
+        return self.line_edits[0] if self.settings.edits_lines else self.repaired
 
     @property
     def final(self) -> Pages:
@@ -48,19 +48,18 @@ class Documents:
     def repair(self) -> tuple[Pages, np.ndarray]:
         if not self.settings.repair_encoding:
             return self.raw, np.zeros(len(self.raw), bool)
-        texts, changed = mojibake.repair(self.raw.texts)
-        return self.raw.edited(texts), changed
+        return mojibake.repair(self.raw)
 
     @cached_property
-    def line_edits(self) -> tuple[Texts, Columns]:
+    def line_edits(self) -> tuple[Pages, Columns]:
         return edit_lines(self.repaired, self.settings)
 
     @cached_property
     def redaction(self) -> tuple[Pages, Columns]:
-        texts, counts = self.edited.texts, dict.fromkeys(KINDS, np.zeros(len(self.raw), np.int64))
+        pages, counts = self.edited, dict.fromkeys(KINDS, np.zeros(len(self.raw), np.int64))
         for name in sorted(set(self.settings.redact or ())):
-            texts, counts[name] = rewrite_lines(texts, _HINTS[name], KINDS[name].replace)
-        return self.edited.edited(texts), counts
+            pages, counts[name] = rewrite_lines(pages, _HINTS[name], KINDS[name].replace)
+        return pages, counts
 
     @cached_property
     def languages(self) -> Columns:
@@ -78,15 +77,19 @@ def in_parts(
 
 
 def size(documents: Documents) -> Columns:
-    raw, final = documents.raw, documents.final
+    raw, edited, final = documents.raw, documents.edited, documents.final
+    final_words = edited.word_counts.copy()
+    if final is not edited:  # few documents are redacted, so only those are counted again
+        redacted = np.any(list(documents.redaction[1].values()), axis=0)
+        final_words[redacted] = Pages(Texts.of(final.texts.to_arrow().filter(redacted))).word_counts
     return {
         "raw_words": raw.word_counts,
         "raw_bytes": raw.texts.sizes,
         "words": documents.repaired.word_counts,
-        "final_words": final.word_counts,
+        "final_words": final_words,
         "final_bytes": final.texts.sizes,
         "raw_blank": (raw.token_counts == 0).astype(np.int64),
-        "blank": (final.token_counts == 0).astype(np.int64),
+        "blank": (edited.token_counts == 0).astype(np.int64),
         "repaired": documents.repair[1].astype(np.int64),
     } | {f"redacted_{kind}": counts for kind, counts in documents.redaction[1].items()}
 
@@ -105,7 +108,7 @@ def language(documents: Documents) -> Columns:
 
 def garbled(documents: Documents) -> Columns:
     pages = documents.repaired
-    return {"mojibake_ratio": ratio(mojibake.count_garbled(pages.texts), pages.lengths["characters"])}
+    return {"mojibake_ratio": ratio(mojibake.count_garbled(pages), pages.lengths["characters"])}
 
 
 def stopwords(documents: Documents) -> Columns:

@@ -1,4 +1,4 @@
-"""Language identification: lid.176's arithmetic in a kernel, on a sample that grows while the answer is unsure.
+"""Language identification: lid.176 in a kernel, on a sample that grows while the answer is unsure.
 
 The model averages a vector for each word and for each of its character n-grams. So a word's sum can be
 remembered, and a sample can be extended without reading it again.
@@ -13,7 +13,7 @@ from numpy import float32, uint32, uint64
 
 from corpus_assets.filtering.language_model import BUCKETS, DIMENSIONS, load_model
 from corpus_assets.filtering.pages import Columns, Pages
-from corpus_assets.text.bits import BLOCK, bits_between, take_bit
+from corpus_assets.text.bits import BLOCK, add_row, bits_between, take_bit
 from corpus_assets.text.buffers import Texts
 from corpus_assets.text.jit import kernel, step
 from corpus_assets.text.spans import count_flagged, hash_span
@@ -21,7 +21,7 @@ from corpus_assets.text.words import LETTER, UPPER
 
 WINDOW = 64  # bytes
 # After this many windows, stop if the top label has this score.
-STOPS = np.array([(8, 0.92), (16, 0.85), (32, 0.78), (64, 0.72), (128, 0.70), (512, 0.0)])
+STOPS = np.array([(4, 0.92), (8, 0.82), (16, 0.74), (32, 0.68), (64, 0.5), (256, 0.0)])
 
 _SLOTS, _ONE, _SPACE = 2**15, uint64(1), 32
 _FNV_START, _FNV_PRIME = uint32(2166136261), uint32(16777619)
@@ -49,7 +49,7 @@ def identify(pages: Pages, window: int = WINDOW) -> Columns:
         STOPS,
         _tables(),
         *tree,
-        np.empty(DIMENSIONS, float32),
+        np.empty((1, DIMENSIONS), float32),
         labels,
         scores,
     )
@@ -122,7 +122,7 @@ def _identify(
         windows = len(text) // window + 1
         stride, read, count = _stride(windows), 0, 1
         for i in range(DIMENSIONS):
-            total[i] = tables.vectors[0, i]  # the end-of-line word
+            total[0, i] = tables.vectors[0, i]  # the end-of-line word
         for stop in range(len(stops)):
             while read < min(stops[stop, 0], windows):
                 at = (read + 1) * stride % windows * window
@@ -174,26 +174,21 @@ def _add_words(text: np.ndarray, start: int, end: int, tables: _Tables, total: n
                 slot = key % uint64(_SLOTS)
                 if tables.seen_keys[slot] != key:
                     _remember(text, start, block + bit, key, slot, tables)
-                _add(total, tables.seen_sums, slot)
+                add_row(total, 0, tables.seen_sums, slot)
                 count += tables.seen_counts[slot]
             start = block + bit + 1
     return count
 
 
 @step
-def _add(total: np.ndarray, vectors: np.ndarray, row: uint64) -> None:
-    for i in range(DIMENSIONS):
-        total[i] += vectors[row, i]
-
-
-@step
 def _remember(text: np.ndarray, start: int, end: int, key: uint64, slot: uint64, tables: _Tables) -> None:
     """Sum the vectors of a word and of the n-grams of `<word>`, which fastText hashes with FNV-1a."""
-    vectors, total, unknown = tables.vectors, tables.seen_sums[slot], len(tables.vectors) - 1
+    vectors, sums, unknown = tables.vectors, tables.seen_sums, len(tables.vectors) - 1
     row = uint64(tables.word_rows[_slot(tables.word_keys, key)])
     count = np.int64(row != unknown)
     for i in range(DIMENSIONS):
-        total[i] = vectors[row, i]
+        sums[slot, i] = 0
+    add_row(sums, slot, vectors, row)
     # The hashes of the last one, two, three and four characters.
     one = two = three = _fnv(_FNV_START, np.uint8(60))  # <
     at, characters = start, 1
@@ -206,12 +201,10 @@ def _remember(text: np.ndarray, start: int, end: int, key: uint64, slot: uint64,
             if at >= end or text[uint64(at)] & 0xC0 != 0x80:
                 break
         characters += 1
-        for n in range(2, min(characters, 4) + 1):
-            row = uint64(
-                tables.bucket_rows[uint32(two if n == 2 else three if n == 3 else four) % uint32(BUCKETS)]
-            )
+        for gram, whole in ((two, characters >= 2), (three, characters >= 3), (four, characters >= 4)):
+            row = uint64(tables.bucket_rows[uint32(gram) % uint32(BUCKETS)] if whole else unknown)
             count += row != unknown
-            _add(total, vectors, row)
+            add_row(sums, slot, vectors, row)
     tables.seen_keys[slot], tables.seen_counts[slot] = key, count
 
 
@@ -242,7 +235,7 @@ def _top_label(
             continue
         logit = 0.0
         for i in range(DIMENSIONS):
-            logit += nodes[node - labels, i] * total[i]
+            logit += nodes[node - labels, i] * total[0, i]
         likelier, share = np.int64(logit > 0), 1 / (1 + np.exp(-abs(logit) / count))
         forks[waiting], chances[waiting] = children[node - labels, 1 - likelier], chance * (1 - share + 1e-5)
         forks[waiting + 1], chances[waiting + 1] = children[node - labels, likelier], chance * (share + 1e-5)

@@ -7,7 +7,7 @@ from numpy import uint64
 
 from corpus_assets.filtering.line_shapes import count_line_shapes, ends_in_dots
 from corpus_assets.filtering.pages import Columns, Pages, ratio
-from corpus_assets.filtering.patterns import patterns, search
+from corpus_assets.filtering.patterns import holds, lines_with, patterns
 from corpus_assets.recipes.settings import FilterSettings
 from corpus_assets.recipes.signals import LINE_EDITS, SIGNALS_BY_STEP
 from corpus_assets.text.buffers import Texts
@@ -17,10 +17,13 @@ from corpus_assets.text.sentences import sentence_end
 from corpus_assets.text.spans import copy_span
 from corpus_assets.text.unicode import SPACE, ascii_table, decode, kind_of
 
-_LOREM_IPSUM, _JAVASCRIPT, _CURLY, _BRACKET = map(patterns, (b"lorem ipsum", b"javascript", b"{", b"["))
+_LOREM_IPSUM, _JAVASCRIPT, _CURLY = map(patterns, (b"lorem ipsum", b"javascript", b"{"))
 _POLICY = patterns(
     b"terms of use", b"privacy policy", b"cookie policy", b"uses cookies", b"use of cookies", b"use cookies"
 )
+# A line without any of these needs no search, and has no citation.
+_SUSPECT = np.concatenate([_LOREM_IPSUM, _JAVASCRIPT, _CURLY, _POLICY, patterns(b"[")])
+_SUSPECT.flags.writeable = False
 _EDIT, _CITATION_NEEDED = (np.frombuffer(mark, np.uint8) for mark in (b"[edit]", b"[citation needed]"))
 _FINISHES = ascii_table(lambda character: character in '.?!"')
 
@@ -36,13 +39,16 @@ class _Edits(NamedTuple):
     drop_policy_lines: int
 
 
-def edit_lines(pages: Pages, settings: FilterSettings) -> tuple[Texts, Columns]:
+def edit_lines(pages: Pages, settings: FilterSettings) -> tuple[Pages, Columns]:
     edits = _Edits(**{key: int(getattr(settings, key) or 0) for key in LINE_EDITS})
     counts = pages.counters(*SIGNALS_BY_STEP["line_edits"])
     data, offsets = np.empty_like(pages.texts.data), np.zeros_like(pages.texts.offsets)
-    _edit(*pages.texts, *pages.lines, edits, data, offsets, counts)
+    suspects = np.zeros(len(pages.lines.starts), bool)
+    suspects[lines_with(pages, _SUSPECT)] = True
+    _edit(*pages.texts, *pages.lines, suspects, edits, data, offsets, counts)
     data.flags.writeable = offsets.flags.writeable = False
-    return Texts(data[: offsets[-1]], offsets), {name: counts[name] for name in SIGNALS_BY_STEP["line_edits"]}
+    edited = Pages(Texts(data[: offsets[-1]], offsets))
+    return edited, {name: counts[name] for name in SIGNALS_BY_STEP["line_edits"]}
 
 
 @kernel
@@ -52,6 +58,7 @@ def _edit(
     starts: np.ndarray,
     ends: np.ndarray,
     first_lines: np.ndarray,
+    suspects: np.ndarray,
     edits: _Edits,
     out: np.ndarray,
     out_offsets: np.ndarray,
@@ -70,7 +77,7 @@ def _edit(
                 out[at] = LF
                 at += 1
             passed = ends[line]
-            end = _edit_line(data, starts[line], passed, edits, out, at, all_counts[document])
+            end = _edit_line(data, starts[line], passed, suspects[line], edits, out, at, all_counts[document])
             if end > at:
                 filled = end
         out_offsets[document + 1] = (
@@ -80,7 +87,14 @@ def _edit(
 
 @step
 def _edit_line(
-    data: np.ndarray, start: int, end: int, edits: _Edits, out: np.ndarray, at: int, counts: np.record
+    data: np.ndarray,
+    start: int,
+    end: int,
+    suspect: bool,
+    edits: _Edits,
+    out: np.ndarray,
+    at: int,
+    counts: np.record,
 ) -> int:
     """Write the line to `out` from `at`, and return where it ends: at `at` if it is dropped."""
     size = end - start
@@ -88,7 +102,10 @@ def _edit_line(
         counts.long_word_lines += 1
         counts.long_word_bytes += size
         return at
-    end = _copy_line(data, start, end, edits.remove_citations != 0, out, at)
+    if suspect and edits.remove_citations:
+        end = _copy_without_citations(data, start, end, out, at)
+    else:
+        end = copy_span(data, start, end, out, at)
     counts.citation_lines += end - at < size
     counts.citation_bytes += size - (end - at)
     size = end - at
@@ -102,13 +119,15 @@ def _edit_line(
         counts.few_words_lines += 1
         counts.few_words_bytes += size
         return at
-    counts.lorem_ipsum_lines += search(out, at, end, _LOREM_IPSUM) < end
-    if edits.drop_javascript_lines and search(out, at, end, _JAVASCRIPT) < end:
+    if not suspect:
+        return end
+    counts.lorem_ipsum_lines += holds(out, at, end, _LOREM_IPSUM)
+    if edits.drop_javascript_lines and holds(out, at, end, _JAVASCRIPT):
         counts.javascript_lines += 1
         counts.javascript_bytes += size
         return at
-    counts.curly_bracket_lines += search(out, at, end, _CURLY) < end
-    if edits.drop_policy_lines and search(out, at, end, _POLICY) < end:
+    counts.curly_bracket_lines += holds(out, at, end, _CURLY)
+    if edits.drop_policy_lines and holds(out, at, end, _POLICY):
         counts.policy_lines += 1
         counts.policy_bytes += size
         return at
@@ -116,14 +135,11 @@ def _edit_line(
 
 
 @step
-def _copy_line(
-    data: np.ndarray, start: int, end: int, without_citations: bool, out: np.ndarray, at: int
-) -> int:
+def _copy_without_citations(data: np.ndarray, start: int, end: int, out: np.ndarray, at: int) -> int:
     while start < end:
-        bracket = search(data, start, end, _BRACKET) if without_citations else end
-        citation = _citation_length(data, bracket, end) if bracket < end else 0
-        at = copy_span(data, start, bracket if citation else min(bracket + 1, end), out, at)
-        start = bracket + max(citation, 1)
+        citation = _citation_length(data, start, end) if data[uint64(start)] == 91 else 0  # [
+        out[uint64(at)] = data[uint64(start)]
+        start, at = start + max(citation, 1), at + (citation == 0)
     return at
 
 

@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from corpus_assets.filtering.patterns import lines_with, patterns, rewrite_lines
-from corpus_assets.text.buffers import Texts
+from corpus_assets.filtering.pages import Pages
+from corpus_assets.filtering.patterns import matching_lines, patterns, rewrite_lines
 
 # What a lead byte becomes (Â to ô), then the start of what a continuation byte does.
 _SUSPECTS = (b"\xc3[\x82-\xb4]\xc2", b"\xc3[\x82-\xb4][\xc5-\xcb]", b"\xc3[\x82-\xb4]\xe2")
@@ -18,9 +18,9 @@ _MISREAD = re.compile(f"[Â-ß]{_FOLLOWER}|[à-ô]{_FOLLOWER}{{2}}")
 _GARBLED = re.compile(f"[ÂÃÐÑØÙ]{_FOLLOWER}|[à-ô](?!\xa0){_FOLLOWER}{{2}}|[\ufffd\x80-\x84\x86-\x9f]")
 
 
-def repair(texts: Texts) -> tuple[Texts, np.ndarray]:
+def repair(pages: Pages) -> tuple[Pages, np.ndarray]:
     """The texts as ftfy mends them, and whether each one changed."""
-    repaired, lines = rewrite_lines(texts, _REPAIRABLE, _repair_line)
+    repaired, lines = rewrite_lines(pages, _REPAIRABLE, _repair_line)
     return repaired, lines > 0
 
 
@@ -33,9 +33,9 @@ def _repair_line(line: str) -> tuple[str, int]:
     return repaired, repaired != line
 
 
-def count_garbled(texts: Texts) -> np.ndarray:
+def count_garbled(pages: Pages) -> np.ndarray:
     """How many characters of each document are garbled."""
-    counts = np.zeros(len(texts.offsets) - 1, np.int64)
-    for document, start, end in lines_with(texts, _DAMAGED):
-        counts[document] += len("".join(_GARBLED.findall(str(texts.data.data[start:end], "utf-8"))))
+    counts = np.zeros(len(pages), np.int64)
+    for document, _, _, line in matching_lines(pages, _DAMAGED):
+        counts[document] += len("".join(_GARBLED.findall(line)))
     return counts

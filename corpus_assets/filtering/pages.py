@@ -20,9 +20,6 @@ class Pages:
     def __len__(self) -> int:
         return len(self.texts.offsets) - 1
 
-    def edited(self, texts: Texts) -> "Pages":
-        return self if texts is self.texts else Pages(texts)
-
     def counters(self, *names: str) -> np.ndarray:
         """A record of zeros for each document, so that a kernel can count by name."""
         return np.zeros(len(self), [(name, np.int64) for name in names])

@@ -7,14 +7,13 @@ from numpy import uint64
 
 from corpus_assets.filtering.line_shapes import count_line_shapes
 from corpus_assets.filtering.pages import Columns, Pages, ratio
-from corpus_assets.text.bits import BLOCK, bits_between, count_bits, eight_bytes, first_bits
+from corpus_assets.text.bits import BLOCK, bits_between, bits_with, count_bits, take_bit
 from corpus_assets.text.buffers import Texts
 from corpus_assets.text.jit import kernel, step
-from corpus_assets.text.spans import count_flagged
-from corpus_assets.text.words import IN_WORD, LETTER, SYMBOL, UPPER
+from corpus_assets.text.words import IN_WORD, LETTER, OPENS, SYMBOL, UPPER, token_starts
 
 GOPHER_STOPWORDS = "the be to of and that have with"
-_HASH, _DOT, _ELLIPSIS = (int.from_bytes(mark.encode(), "little") for mark in "#.…")
+_HASH, _DOT = b"#."
 _COUNTS = (
     "symbols",
     "unspaced",
@@ -25,12 +24,13 @@ _COUNTS = (
     "ellipses",
     "stopwords",
 )
+_ONE, _TOP = uint64(1), uint64(BLOCK - 1)
 
 
 def measure_quality(pages: Pages) -> Columns:
     counts, lines = pages.counters(*_COUNTS), count_line_shapes(pages)
-    starts, ends, lengths, hashes, offsets = pages.tokens
-    _count(*pages.texts, pages.flags, starts, ends, lengths, hashes, offsets, _gopher_hashes(), counts)
+    _count(*pages.texts, pages.flags, counts)
+    _count_stopwords(pages.tokens.hashes, pages.tokens.offsets, _gopher_hashes(), counts)
     characters, words, tokens = pages.lengths["characters"], pages.word_counts, pages.token_counts
     # Thai and its like put spaces between phrases, whose length says nothing of their words'.
     has_words = 2 * counts["unspaced"] <= counts["word_characters"]
@@ -60,47 +60,72 @@ def _gopher_hashes() -> np.ndarray:
 
 
 @kernel
-def _count(
-    data: np.ndarray,
-    offsets: np.ndarray,
-    flags: np.ndarray,
-    starts: np.ndarray,
-    ends: np.ndarray,
-    lengths: np.ndarray,
-    hashes: np.ndarray,
-    first_tokens: np.ndarray,
-    stopwords: np.ndarray,
-    all_counts: np.ndarray,
-) -> None:
+def _count(data: np.ndarray, offsets: np.ndarray, all_flags: np.ndarray, all_counts: np.ndarray) -> None:
     for document in range(len(all_counts)):
-        counts, first, last = all_counts[document], first_tokens[document], first_tokens[document + 1]
-        counts.symbols = count_flagged(flags, offsets[document], offsets[document + 1], SYMBOL)
-        counts.unspaced = _count_southeast_asian(data, offsets[document], offsets[document + 1])
-        word_characters = capitals = alphabetic = hash_signs = ellipses = 0
-        for token in range(first, last):
-            start, end = np.int64(starts[uint64(token)]), np.int64(ends[uint64(token)])
-            length, head = np.int64(lengths[uint64(token)]), np.int64(eight_bytes(data, start))
-            letters = count_flagged(flags, start, end, LETTER)
-            word_characters += length * (flags[uint64(start)] & (IN_WORD | LETTER) != 0)
-            capitals += (letters >= 2) & (count_flagged(flags, start, end, UPPER) == letters)
-            alphabetic += letters > 0
-            hash_signs += head & 0xFF == _HASH
-            ellipses += (head & 0xFF == _DOT) * (length // 3) + (head & 0xFFFFFF == _ELLIPSIS)
-        counts.word_characters, counts.capitals, counts.alphabetic = word_characters, capitals, alphabetic
-        counts.hashes, counts.ellipses = hash_signs, ellipses
-        for word in range(len(stopwords)):
-            for token in range(first, last):
-                if hashes[uint64(token)] == stopwords[word]:
-                    counts.stopwords += 1
-                    break
+        start, end = offsets[document], offsets[document + 1]
+        _count_letters(all_flags[start:end], all_counts[document])
+        _count_characters(data[start:end], all_flags[start:end], all_counts[document])
 
 
 @step
-def _count_southeast_asian(data: np.ndarray, start: int, end: int) -> int:
-    """Characters of Thai, Lao, Tibetan, Myanmar and Khmer, by their first two bytes."""
-    count = 0
-    for at in range(start, end, BLOCK):
-        found = bits_between(data, at, 0xE0, 0xE0, 0) & bits_between(data, at + 1, 0xB8, 0xBF, 0)
-        second = bits_between(data, at + 1, 0x80, 0x81, 0) | bits_between(data, at + 1, 0x9E, 0x9F, 0)
-        count += count_bits((found | bits_between(data, at, 0xE1, 0xE1, 0) & second) & first_bits(end - at))
-    return count
+def _count_letters(flags: np.ndarray, counts: np.record) -> None:
+    """Follow all the words of a block at once: to their first letter, their second, and their end."""
+    to_first = past_first = to_second = to_end = uint64(0)  # whether one is under way from the last block
+    for at in range(0, len(flags) + 1, BLOCK):
+        in_word, letters = bits_with(flags, at, IN_WORD), bits_with(flags, at, LETTER)
+        alone, letters, upper = letters & ~in_word, letters & in_word, bits_with(flags, at, UPPER)
+        first, to_first = _advance(token_starts(flags, at)[0] & in_word, in_word & ~letters, to_first)
+        counts.alphabetic += count_bits(first & letters | alone)
+        second, to_second = _advance((first & upper) << _ONE | past_first, in_word & ~letters, to_second)
+        past_first = (first & upper) >> _TOP
+        stop, to_end = _advance(second & upper, in_word & ~letters | upper, to_end)
+        counts.capitals += count_bits(stop & ~in_word)
+
+
+@step
+def _advance(marks: uint64, passable: uint64, carry: uint64) -> tuple[uint64, uint64]:
+    """Move each mark to the first place that is not passable. An addition does it, as the carry ripples."""
+    moved = passable + ((marks | carry) & passable)
+    return (moved | marks | carry) & ~passable, uint64(moved < passable)
+
+
+@step
+def _count_characters(text: np.ndarray, flags: np.ndarray, counts: np.record) -> None:
+    passed = 0
+    for at in range(0, len(text), BLOCK):
+        opens, leads = bits_with(flags, at, OPENS), ~bits_between(text, at, 0x80, 0xBF, 0)
+        counts.symbols += count_bits(bits_with(flags, at, SYMBOL))
+        counts.word_characters += count_bits(bits_with(flags, at, IN_WORD | LETTER) & leads)
+        counts.hashes += count_bits(bits_between(text, at, _HASH, _HASH, 0) & opens)
+        if bits_between(text, at, 0xE0, 0xE2, 0):
+            counts.unspaced += count_bits(_southeast_asian(text, at))
+            wide = bits_between(text, at, 0xE2, 0xE2, 0) & bits_between(text, at + 1, 0x80, 0x80, 0)
+            counts.ellipses += count_bits(wide & bits_between(text, at + 2, 0xA6, 0xA6, 0))  # …
+        dots = ~uint64(0)
+        for place in range(3):
+            dots &= bits_between(text, at + place, _DOT, _DOT, 0)
+        while dots:
+            bit, dots = take_bit(dots)
+            if at + bit >= passed:
+                counts.ellipses += 1
+                passed = at + bit + 3
+
+
+@step
+def _southeast_asian(text: np.ndarray, at: int) -> uint64:
+    """Characters of Thai, Lao and Tibetan, of Myanmar, and of Khmer, by their first two bytes."""
+    thai = bits_between(text, at, 0xE0, 0xE0, 0) & bits_between(text, at + 1, 0xB8, 0xBF, 0)
+    others = bits_between(text, at + 1, 0x80, 0x81, 0) | bits_between(text, at + 1, 0x9E, 0x9F, 0)
+    return thai | bits_between(text, at, 0xE1, 0xE1, 0) & others
+
+
+@kernel
+def _count_stopwords(
+    hashes: np.ndarray, offsets: np.ndarray, stopwords: np.ndarray, counts: np.ndarray
+) -> None:
+    for document in range(len(counts)):
+        for word in range(len(stopwords)):
+            for token in range(offsets[document], offsets[document + 1]):
+                if hashes[uint64(token)] == stopwords[word]:
+                    counts[document].stopwords += 1
+                    break

@@ -68,7 +68,38 @@ def bits_between(_: Any, array: Any, at: Any, low: Any, high: Any, ignored: Any)
 @intrinsic
 def eight_bytes(_: Any, array: Any, at: Any) -> Any:
     """The bytes from `at` as one number, the first lowest."""
-    return types.uint64(array, types.int64), lambda *call: _load(*call, _MASK, 8)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _load(context, builder, signature, arguments, _MASK, 8)
+
+    return types.uint64(array, types.int64), generate
+
+
+@intrinsic
+def folded_product(_: Any, a: Any, b: Any) -> Any:
+    """The two halves of a 128-bit product, XORed: the mixing step of wyhash, in one multiplication."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        wide = ir.IntType(128)
+        product = builder.mul(*(builder.zext(factor, wide) for factor in arguments))
+        return builder.trunc(builder.xor(product, builder.lshr(product, wide(64))), _MASK)
+
+    return types.uint64(types.uint64, types.uint64), generate
+
+
+@intrinsic
+def add_row(_: Any, target: Any, to: Any, source: Any, row: Any) -> Any:
+    """`target[to] += source[row]` for rows of 16 float32, as one instruction. LLVM would make it 16."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        rows = []
+        for at in (0, 2):
+            data = context.make_array(signature.args[at])(context, builder, arguments[at]).data
+            data = builder.bitcast(data, ir.VectorType(ir.FloatType(), 16).as_pointer())
+            rows.append(builder.gep(data, [arguments[at + 1]]))
+        builder.store(builder.fadd(*(builder.load(row, align=4) for row in rows)), rows[0], align=4)
+
+    return types.void(target, types.int64, source, types.int64), generate
 
 
 @intrinsic

@@ -3,11 +3,22 @@
 import numpy as np
 from numpy import uint64
 
-from corpus_assets.text.bits import BLOCK, bits_between, bits_with, count_bits, eight_bytes, first_bits
-from corpus_assets.text.hashing import mix64
+from corpus_assets.text.bits import (
+    BLOCK,
+    bits_between,
+    bits_with,
+    count_bits,
+    eight_bytes,
+    first_bits,
+    folded_product,
+)
 from corpus_assets.text.jit import step
 
-_ROLL = uint64(0x9E3779B97F4A7C15)
+_SALTS = uint64(0xA0761D6478BD642F), uint64(0xE7037ED1A0B428DB), uint64(0x8EBC6AF09C88C6E3)
+# Of 16 bytes read as two numbers, the masks that keep the first 0 to 16.
+_LOW, _HIGH = (
+    np.array([(256**size - 1) >> shift & 2**64 - 1 for size in range(17)], uint64) for shift in (0, 64)
+)
 
 
 @step
@@ -29,14 +40,14 @@ def count_flagged(flags: np.ndarray, start: int, end: int, flag: np.uint8) -> in
 @step
 def hash_span(text: np.ndarray, start: int, end: int) -> uint64:
     """Sixteen bytes at a time, so that nearly every word takes one turn and no branch is mispredicted."""
-    value = uint64(end - start)
+    value = uint64(end - start) * _SALTS[2]
     while True:
-        low = eight_bytes(text, start) & first_bits(8 * (end - start))
-        high = eight_bytes(text, start + 8) & first_bits(8 * (end - start - 8))
-        value = value * _ROLL + mix64(low + mix64(high))
+        size = uint64(min(end - start, 16))
+        low, high = eight_bytes(text, start) & _LOW[size], eight_bytes(text, start + 8) & _HIGH[size]
+        value = folded_product(low ^ _SALTS[0], high ^ _SALTS[1] ^ value)
         start += 16
         if start >= end:
-            return value
+            return folded_product(value, _SALTS[2])
 
 
 @step

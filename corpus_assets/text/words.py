@@ -16,14 +16,14 @@ from corpus_assets.text import unicode
 from corpus_assets.text.bits import BLOCK, bits_between, bits_with, count_bits, take_bit
 from corpus_assets.text.buffers import Texts
 from corpus_assets.text.jit import kernel, step
-from corpus_assets.text.spans import count_characters, hash_span
+from corpus_assets.text.spans import hash_span
 from corpus_assets.text.unicode import ascii_table, decode, kind_of
 
 # VISIBLE and IN_WORD are on all bytes of a character, the others on its first. OPENS starts a token whatever
 # stands before it. A SYMBOL is no letter, digit, mark or white space.
 VISIBLE, IN_WORD, LETTER, UPPER, LOWER, OPENS, SYMBOL, _JOINER = (uint8(1 << bit) for bit in range(8))
 _BETWEEN_ANY, _BEFORE_DIGIT, _RUNS = ".@_&'", ",:/", ".-/"
-# The right single quote, and the invisible characters that Persian, Indic scripts and hyphenation put in words.
+# The right single quote, and the invisible characters that hyphenation, Persian and Indic put in words.
 _WIDE_JOINERS = tuple(uint64(ord(character)) for character in "’\u00ad\u200c\u200d")
 
 
@@ -47,7 +47,6 @@ class Tokens(NamedTuple):
 
     starts: np.ndarray  # bytes, into the data of all the texts
     ends: np.ndarray
-    lengths: np.ndarray  # characters
     hashes: np.ndarray
     offsets: np.ndarray
 
@@ -85,8 +84,8 @@ def count_tokens(texts: Texts, flags: np.ndarray) -> np.ndarray:
 def tokenize(texts: Texts, flags: np.ndarray) -> Tokens:
     offsets = np.zeros(len(texts.offsets), np.int64)
     np.cumsum(count_tokens(texts, flags)[1], out=offsets[1:])
-    starts, ends, lengths = np.empty((3, offsets[-1]), np.uint32)
-    tokens = Tokens(starts, ends, lengths, np.empty(offsets[-1], uint64), offsets)
+    starts, ends = np.empty((2, offsets[-1]), np.uint32)
+    tokens = Tokens(starts, ends, np.empty(offsets[-1], uint64), offsets)
     _tokenize(*texts, flags, *tokens[:-1])
     return tokens
 
@@ -137,7 +136,7 @@ def _wide_flags(point: uint64, after_word: bool, for_matching: bool) -> uint8:
 
 
 @step
-def _is_southeast_asian(point: uint64) -> bool:
+def _is_southeast_asian(point: int) -> bool:
     """Thai, Lao, Tibetan, Myanmar or Khmer, none of which puts spaces between words."""
     return 0x0E00 <= point < 0x10A0 or 0x1780 <= point < 0x1800
 
@@ -182,7 +181,7 @@ def _joined_until(text: np.ndarray, flags: np.ndarray, at: int) -> int:
 
 
 @step
-def _token_starts(flags: np.ndarray, at: int) -> tuple[uint64, uint64]:
+def token_starts(flags: np.ndarray, at: int) -> tuple[uint64, uint64]:
     """Where words start in a block of one document, and where tokens do."""
     in_word, opens = bits_with(flags, at, IN_WORD), bits_with(flags, at, OPENS)
     spaced = in_word & ~(in_word << uint64(1) | uint64(at > 0 and flags[at - 1] & IN_WORD != 0))
@@ -195,9 +194,9 @@ def _count_tokens(all_flags: np.ndarray, offsets: np.ndarray, counts: np.ndarray
         flags = all_flags[offsets[document] : offsets[document + 1]]
         words = tokens = 0
         for at in range(0, len(flags), BLOCK):
-            word_starts, token_starts = _token_starts(flags, at)
+            word_starts, all_starts = token_starts(flags, at)
             words += count_bits(word_starts)
-            tokens += count_bits(token_starts)
+            tokens += count_bits(all_starts)
         counts[0, document], counts[1, document] = words, tokens
 
 
@@ -208,7 +207,6 @@ def _tokenize(
     all_flags: np.ndarray,
     starts: np.ndarray,
     ends: np.ndarray,
-    lengths: np.ndarray,
     hashes: np.ndarray,
 ) -> None:
     started = ended = uint64(0)
@@ -217,7 +215,7 @@ def _tokenize(
         flags = all_flags[base : offsets[document + 1]]
         was_visible = uint64(0)
         for at in range(0, len(flags) + 1, BLOCK):
-            opening, visible = _token_starts(flags, at)[1], bits_with(flags, at, VISIBLE)
+            opening, visible = token_starts(flags, at)[1], bits_with(flags, at, VISIBLE)
             closing = (visible << uint64(1) | was_visible) & (opening | ~visible)
             was_visible = visible >> uint64(BLOCK - 1)
             while opening:
@@ -229,5 +227,4 @@ def _tokenize(
                 ends[ended] = base + at + bit
                 ended += uint64(1)
     for i in range(len(starts)):
-        start, end = np.int64(starts[i]), np.int64(ends[i])
-        hashes[i], lengths[i] = hash_span(data, start, end), count_characters(data, start, end)
+        hashes[i] = hash_span(data, np.int64(starts[i]), np.int64(ends[i]))
