@@ -9,13 +9,11 @@ from corpus_assets.errors import CorpusError
 from corpus_assets.ingest.fields import listed
 from corpus_assets.ingest.locations import from_stored
 from corpus_assets.ingest.names import SUPPORTED, format_of, settings_for
-from corpus_assets.ingest.pending import Pending, misplaced_files, pending_batches
-from corpus_assets.ingest.plan import Plan, make_plan
+from corpus_assets.ingest.plan import Plan, Reading, make_plan
 from corpus_assets.ingest.settings import checked, recorded
+from corpus_assets.recipes.reader import ReaderSettings
 from corpus_assets.store.batches import Batch, InputFile, load_batch
 from corpus_assets.store.workers import Job
-
-__all__ = ["Ingested", "Pending", "ingest", "misplaced_files", "pending_batches"]
 
 _MOST_NAMED = 10
 
@@ -43,48 +41,56 @@ def ingest(
     folder = job.folder
     manifest = folder.batch_manifest(source, snapshot)
     with folder.lock("batch", source, snapshot):
-        before = load_batch(folder, source, snapshot)
-        plan = make_plan(folder, before or Batch(source=source, snapshot=snapshot), paths, changes)
-        if not before and not plan.to_read:
+        saved = load_batch(folder, source, snapshot)
+        before = saved or Batch(source=source, snapshot=snapshot)
+        plan = make_plan(folder, before, paths, changes)
+        if not saved and not plan.to_read:
             inbox = folder.inbox / source / snapshot
             raise CorpusError(f"{inbox} has no file to read. The formats are {SUPPORTED}.")
-        packs, read, failed, receipts = plan.batch.packs, list[str](), list[InputFile](), list[Path]()
+        reading = Reading(before.packs)
         if plan.to_read:
+            # The readers and kernels take a second to import, which a run with nothing new is spared.
             from corpus_assets.ingest.tasks import read_packs
 
-            packs, read, failed, receipts = read_packs(job, plan, limit)
-
-        settings_work = _settings_work(plan, read, failed)
-        harmless = {"skip_damaged": plan.settings.skip_damaged}
-        passed_over = {file.name for pack in packs for file in pack.files if file.damage}
-        refused = [file for file in failed if not (plan.settings.skip_damaged and file.name in passed_over)]
-        batch = plan.batch.but(
-            packs=packs,
-            reader=recorded(plan.settings if settings_work else checked(plan.batch.reader | harmless)),
-            refused=tuple(sorted([*plan.refused, *refused], key=lambda file: file.name)),
-        )
-        if batch != before:
+            reading = read_packs(job, plan, limit)
+        settings_work = _settings_work(checked(before.reader), plan.settings, reading)
+        batch = _updated(plan, reading, settings_work)
+        if batch != saved:
             batch.save(manifest, folder.root)
-        for receipt in receipts:
+        for receipt in reading.receipts:
             receipt.unlink(missing_ok=True)
 
-    stamps = {file.name: file.stamp for file in batch.files if not file.damage}
-    # Settings meant for a new file need not suit an old one, whose documents simply stay.
-    fatal = [f for f in refused if f.name in plan.named or stamps.get(f.name) != f.stamp or not settings_work]
+    # A file that this run neither names nor finds changed need not suit settings meant for another.
+    known = {(file.name, file.stamp) for file in (*before.files, *before.refused)}
+    fatal = [
+        f
+        for f in reading.failed
+        if f.name in plan.named or (f.name, f.stamp) not in known or not settings_work
+    ]
     if fatal and not plan.settings.skip_damaged:
         raise CorpusError(_refusal(fatal, batch, folder.root))
-    return Ingested(batch, tuple(read), tuple(plan.skipped), tuple(_warnings(batch, plan)))
+    return Ingested(batch, tuple(reading.read), tuple(plan.skipped), tuple(_warnings(batch, plan)))
 
 
-def _settings_work(plan: Plan, read: list[str], failed: list[InputFile]) -> bool:
-    """False if the run's own changes failed on every file that they apply to. Then they are not recorded."""
-    earlier = checked(plan.batch.reader)
+def _settings_work(earlier: ReaderSettings, settings: ReaderSettings, reading: Reading) -> bool:
+    """False if a change of settings failed on every file that it applies to."""
 
-    def apply_to(names: list[str]) -> bool:
+    def applies_to(names: Sequence[str]) -> bool:
         formats = set(map(format_of, names))
-        return any(settings_for(format, plan.settings) != settings_for(format, earlier) for format in formats)
+        return any(settings_for(format, settings) != settings_for(format, earlier) for format in formats)
 
-    return apply_to(read) or not apply_to([file.name for file in failed])
+    return applies_to(reading.read) or not applies_to([file.name for file in reading.failed])
+
+
+def _updated(plan: Plan, reading: Reading, settings_work: bool) -> Batch:
+    """Settings that failed are not recorded, so that they cannot spoil the next run."""
+    skip = plan.settings.skip_damaged
+    passed_over = {file.name for pack in reading.packs for file in pack.files if file.damage and skip}
+    refused = [*plan.refused, *(file for file in reading.failed if file.name not in passed_over)]
+    settings = plan.settings if settings_work else checked(plan.batch.reader | {"skip_damaged": skip})
+    return plan.batch.but(
+        packs=reading.packs, reader=recorded(settings), refused=tuple(sorted(refused, key=lambda f: f.name))
+    )
 
 
 def _refusal(files: list[InputFile], batch: Batch, root: Path) -> str:
@@ -103,15 +109,16 @@ def _warnings(batch: Batch, plan: Plan) -> Iterator[str]:
         for file in batch.refused
     ]
     faults += [
-        f"{file.unreadable:,} of {file.rows:,} records in {file.name} are unreadable. The first: {file.first_error}"
+        f"{file.name} has unreadable records, {file.unreadable:,} of {file.rows:,}. "
+        f"In record {file.first_error[0]}, {file.first_error[1]}"
         for file in batch.files
-        if file.unreadable and not file.damage
+        if file.first_error and not file.damage
     ]
     yield from (f"{batch.name}: {fault}." for fault in faults[:_MOST_NAMED])
-    if len(faults) > _MOST_NAMED:
-        yield f"{batch.name}: {len(faults) - _MOST_NAMED:,} more files are damaged or have unreadable records."
+    if (more := len(faults) - _MOST_NAMED) > 0:
+        yield f"{batch.name}: {more:,} more files are damaged or have unreadable records."
     if plan.skipped:
         names = listed((Path(location).name for location in plan.skipped), _MOST_NAMED)
         yield f"{batch.name}: skipped as not input: {names}."
     if plan.left_out:
-        yield f"{batch.name}: max_files is {plan.settings.max_files}, which leaves out {plan.left_out:,} more."
+        yield f"{batch.name}: max_files leaves out {plan.left_out:,} files."

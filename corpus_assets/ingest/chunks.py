@@ -90,13 +90,15 @@ def to_documents(records: Iterable[Record], settings: ReaderSettings) -> pa.Reco
 
 def _row(record: dict[str, Any], fields: Fields, settings: ReaderSettings) -> Row:
     text_paths, id_path, url_path = fields
+    id = _value(record, id_path) if id_path else None
+    url = _value(record, url_path) if url_path else None
     # The text leaves the metadata even if it is nested, or a copy would outlive every edit and redaction.
     if len(text_paths) == 1:
         text = _value(record, text_paths[0], remove=True)
     else:
         text = _joined([_value(record, path, remove=True) for path in text_paths])
-    id = _value(record, id_path, remove=len(id_path) == 1) if id_path else None
-    url = _value(record, url_path) if url_path else None
+    if len(id_path) == 1:
+        record.pop(id_path[0], None)
     if len(url_path) == 1 and (type(url) is str or url is None):
         record.pop(url_path[0], None)
     try:
@@ -115,12 +117,12 @@ def _row(record: dict[str, Any], fields: Fields, settings: ReaderSettings) -> Ro
 
 
 def _value(record: Any, path: FieldPath, remove: bool = False) -> Any:
-    key: str | None = path[0] if path else None
-    for name in path[1:]:
-        record = record.get(key)
-        if not isinstance(record, dict) or (key := find_key(record, name)) is None:
-            return _ABSENT
-    return record.pop(key, _ABSENT) if remove else record.get(key, _ABSENT)
+    if len(path) == 1:
+        return record.pop(path[0], _ABSENT) if remove else record.get(path[0], _ABSENT)
+    inner = record.get(path[0]) if path else None
+    if not isinstance(inner, dict) or (key := find_key(inner, path[1])) is None:
+        return _ABSENT
+    return _value(inner, (key, *path[2:]), remove)
 
 
 def _joined(values: list[Any]) -> Any:

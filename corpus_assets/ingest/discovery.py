@@ -18,6 +18,7 @@ from corpus_assets.ingest.names import (
     format_of,
     holds_records,
     is_hidden,
+    is_marker,
     is_sidecar,
 )
 from corpus_assets.ingest.path_lists import read_list
@@ -39,14 +40,12 @@ class _Match(NamedTuple):
 
 def find_files(paths: Sequence[str], max_files: int | None = None, avoid: Collection[str] = ()) -> Found:
     """The files of all the paths, each of which must have some. Folders in `avoid` are not entered."""
-    matches = [_match_remote(path) if is_url(path) else _match_local(path, avoid) for path in map(str, paths)]
-    for path, match in zip(paths, matches, strict=True):
-        if not match.files:
-            strays = f" It has only: {listed(map(posixpath.basename, match.skipped), 10)}." * bool(
-                match.skipped
-            )
-            raise CorpusError(f"{path} has no file to read.{strays} The formats are {SUPPORTED}.")
-    return _named(matches, max_files)
+    paths = [str(path) for path in paths]
+    # A shell that expands `folder/*` names the strays too.
+    markers = [path for path in paths if len(paths) > 1 and is_marker(path) and Path(path).is_file()]
+    matches = [_match(path, avoid) for path in paths if path not in markers]
+    found = _named(matches, max_files)
+    return found._replace(skipped=sorted(found.skipped + markers))
 
 
 def find_in_folder(folder: Path, max_files: int | None = None) -> Found:
@@ -56,44 +55,62 @@ def find_in_folder(folder: Path, max_files: int | None = None) -> Found:
 
 def _named(matches: list[_Match], max_files: int | None) -> Found:
     files: dict[str, InputFile] = {}
-    common = {kind: [m.folder for m in matches if is_url(m.folder) == kind] for kind in (False, True)}
-    for match in matches:
-        folder = posixpath.commonpath([as_path(folder) for folder in common[is_url(match.folder)]])
-        for file in match.files:
-            name = as_path(file.location).removeprefix(folder).lstrip("/")
-            for entry in read_list(file.location, max_files) if format_of(name) == "list" else [file]:
-                files.setdefault(entry.location, entry if entry.name else entry.but(name=name))
+    for is_remote in (False, True):
+        alike = [match for match in matches if is_url(match.folder) == is_remote]
+        common = posixpath.commonpath([as_path(match.folder) for match in alike] or ["/"])
+        for file in (file for match in alike for file in match.files):
+            name = as_path(file.location).removeprefix(common).lstrip("/")
+            entries = (
+                read_list(file.location, max_files) if format_of(name) == "list" else [file.but(name=name)]
+            )
+            files |= {entry.location: entry for entry in entries}
     kept = sorted(files.values(), key=lambda file: file.name)[:max_files]
     skipped = {location for match in matches for location in match.skipped} - files.keys()
     return Found(kept, sorted(skipped), len(files) - len(kept))
 
 
+def _match(path: str, avoid: Collection[str]) -> _Match:
+    if not path or not _is_unicode(path):
+        raise CorpusError(f"{path!a} cannot name an input. A path must be UTF-8, and not empty.")
+    match = _match_remote(path) if is_url(path) else _match_local(path, avoid)
+    if not match.files:
+        strays = listed((Path(location).name for location in match.skipped), 10)
+        only = f" It has only: {strays}. The formats are {SUPPORTED}." * bool(match.skipped)
+        raise CorpusError(f"{path} has no file to read.{only}")
+    return match
+
+
 def _match_local(pattern: str, avoid: Collection[str]) -> _Match:
-    path = Path(os.path.abspath(Path(pattern).expanduser()))  # noqa: PTH100  Links keep their own names.
-    if pattern and path.is_file() and _is_unicode(str(path)):
+    typed = Path(pattern).expanduser()
+    path = _absolute(typed)
+    if path.is_file():
         return _Match(str(path.parent), list(filter(None, [describe(str(path))])), [])
-    if pattern and path.is_dir():
-        folder, locations = str(path), list(_walk(str(path), avoid, set()))
-    elif path.exists() or not glob.has_magic(pattern):
-        problem = "is not a regular file or a folder" if pattern and path.exists() else "does not exist"
-        raise CorpusError(f"{pattern or repr(pattern)} {problem}.")
+    if path.is_dir():
+        folder, locations = path, list(_walk(str(path), avoid, set()))
+    elif path.exists():
+        raise CorpusError(f"{pattern} is not a regular file or a folder. Save its content to a file first.")
+    elif glob.has_magic(pattern):
+        fixed = [*takewhile(lambda part: not glob.has_magic(part), typed.parts)]
+        folder = _absolute(Path(*fixed))
+        locations = list(_glob(folder, "/".join(typed.parts[len(fixed) :]), avoid))
     else:
-        # The working folder may have brackets in its own name.
-        fixed = [*takewhile(lambda part: not glob.has_magic(part), Path(pattern).expanduser().parts)]
-        folder = os.path.abspath(Path(*fixed))  # noqa: PTH100
-        rest = Path(*Path(pattern).expanduser().parts[len(fixed) :])
-        hits = [str(Path(folder, hit)) for hit in glob.glob(str(rest), root_dir=folder, recursive=True)]  # noqa: PTH207
-        hits = [
-            hit
-            for hit in hits
-            if not any(f"{hit}/".startswith(f"{own}/") for own in avoid if not folder.startswith(own))
-        ]
-        seen: set[str] = set()
-        locations = [f for hit in hits for f in (_walk(hit, avoid, seen) if Path(hit).is_dir() else [hit])]
-    wanted, skipped = _without_strays(folder, locations)
-    files = {location: describe(location) for location in wanted}
-    gone = [location for location, file in files.items() if file is None]
-    return _Match(folder, list(filter(None, files.values())), skipped + gone)
+        raise CorpusError(f"{pattern} does not exist.")
+    wanted, skipped = _without_strays(str(folder), locations)
+    return _Match(str(folder), list(filter(None, map(describe, wanted))), skipped)
+
+
+def _absolute(path: Path) -> Path:
+    """Links are not resolved: in a download cache, only the link has a telling name."""
+    return Path(os.path.normpath(path.absolute()))
+
+
+def _glob(folder: Path, pattern: str, avoid: Collection[str]) -> Iterator[str]:
+    below = tuple(f"{own}/" for own in avoid if not folder.is_relative_to(own))
+    seen: set[str] = set()
+    for hit in sorted(glob.glob(pattern, root_dir=folder, recursive=True)):  # noqa: PTH207  As a shell does.
+        path = folder / hit
+        if not f"{path}/".startswith(below):
+            yield from _walk(str(path), avoid, seen) if path.is_dir() else [str(path)] * path.is_file()
 
 
 def _walk(folder: str, avoid: Collection[str], seen: set[str]) -> Iterator[str]:

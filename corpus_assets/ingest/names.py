@@ -1,6 +1,7 @@
 """What a file's name says about it."""
 
 import re
+from typing import Any
 
 from corpus_assets.recipes.reader import ReaderSettings
 
@@ -45,6 +46,13 @@ def is_hidden(name: str) -> bool:
     return name.startswith((".", "~$")) or name in _TOOL_FOLDERS
 
 
+def is_marker(name: str) -> bool:
+    """Whether a file tells of a program's progress, like `_SUCCESS`, or is its unfinished work."""
+    return not format_of(name) and (
+        base_name(name).startswith(("_", ".")) or name.endswith(UNFINISHED_DOWNLOADS)
+    )
+
+
 def is_sidecar(name: str) -> bool:
     """Whether a file that lies beside data files describes them."""
     return _SIDECAR.fullmatch(base_name(name)) is not None
@@ -56,6 +64,9 @@ def holds_records(name: str) -> bool:
 
 def settings_for(format: str | None, settings: ReaderSettings) -> ReaderSettings:
     """The settings that bear on a format's documents. A change to any other reads no file again."""
-    fields = {"text_field", "id_field", "url_field"}
-    apply = {"encoding"} if format in ("warc", "text", "html") else {"encoding", *fields}
-    return ReaderSettings(**settings.model_dump(include=fields if format == "parquet" else apply))
+    untouched: dict[str, Any] = {"skip_damaged": False, "max_files": None}
+    if format in ("warc", "text", "html"):
+        untouched |= dict.fromkeys(("text_field", "id_field", "url_field"))
+    elif format == "parquet":
+        untouched["encoding"] = None
+    return settings.model_copy(update=untouched)

@@ -126,8 +126,8 @@ class PackReader:
         for number, (held, more) in enumerate(
             shardfuls(first_documents(chunks, quota, settings) if quota else chunks)
         ):
-            parts = [(file, Piece(file.name, first, sum(map(len, held))))]
-            first += parts[0][1].rows
+            piece = Piece(file.name, first, sum(map(len, held)))
+            parts, first = [(file, piece)], first + piece.rows
             if number == 0 and (columns := held[0].column_types(settings)):
                 file = file.but(columns=columns)
             if number % stripes != stripe:
@@ -138,7 +138,7 @@ class PackReader:
             else:
                 documents = pa.Table.from_batches([chunk.documents(settings) for chunk in held], DOCUMENTS)
             held.clear()
-            tally += Tally.of(documents)
+            tally += Tally.of(documents, piece.first)
             if shares_a_shard:
                 return Content(file.but(**vars(tally)), documents=documents)
             if number == 0 and tally.rows >= _ENOUGH_TO_JUDGE:

@@ -61,7 +61,6 @@ def _pending(folder: DataFolder, source: str, snapshot: str, quiet_seconds: floa
         plan = make_plan(folder, batch or Batch(source=source, snapshot=snapshot), (), {})
         if not plan.to_read and (not batch or plan.batch.reader_file == batch.reader_file):
             return None
-        # What is stored counts too: the same files are new work again once their batch is dropped or altered.
         waiting: object = [
             list(plan.to_read.values()),
             plan.batch.reader_file,

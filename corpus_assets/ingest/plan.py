@@ -1,22 +1,21 @@
 """What has to be read for a batch to be up to date. Planning compares stamps, and opens no data file."""
 
-import os
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from corpus_assets.errors import CorpusError
 from corpus_assets.ingest.discovery import find_files, find_in_folder
-from corpus_assets.ingest.locations import describe, from_stored, is_url, to_stored
+from corpus_assets.ingest.identity import present_files
+from corpus_assets.ingest.locations import is_url
 from corpus_assets.ingest.names import format_of, settings_for
 from corpus_assets.ingest.settings import READER_FILE, checked, with_reader_file
 from corpus_assets.recipes.reader import ReaderSettings
 from corpus_assets.store.batches import Batch, InputFile, Pack, RawShard
-from corpus_assets.store.files import content_digest, fingerprint
+from corpus_assets.store.files import fingerprint
 from corpus_assets.store.folder import RAW_SHARDS, DataFolder
 
 PACK_BYTES, PACK_FILES = 16 * 2**20, 5000
@@ -82,18 +81,27 @@ class Plan:
             yield members
 
 
+class Reading(NamedTuple):
+    """What came of a plan."""
+
+    packs: tuple[Pack, ...]
+    read: Sequence[str] = ()
+    failed: Sequence[InputFile] = ()
+    receipts: Sequence[Path] = ()  # to delete once the manifest is saved
+
+
 def make_plan(folder: DataFolder, batch: Batch, paths: Sequence[str], changes: Mapping[str, Any]) -> Plan:
     inbox = folder.inbox / batch.source / batch.snapshot
     batch = with_reader_file(batch, inbox)
     settings = checked({**batch.reader, **changes})
     given = find_files(paths, settings.max_files, avoid=_own_folders(folder))
     dropped = find_in_folder(inbox, settings.max_files)
-    present, named = _present_files(folder.root, batch, given.files, dropped.files)
+    present, named = present_files(folder.root, batch, given.files, dropped.files)
 
     missing = {shard.file for shard in batch.shards if not shard.file.exists()}
     lost = {m.name: m for pack in batch.packs if missing for m in members_of(pack, missing) if m.lost}
-    for name in sorted(lost.keys() - present.keys()):
-        raise lost_shard(lost[name])
+    if beyond_repair := lost.keys() - present.keys():
+        raise lost_shard(lost[min(beyond_repair)])
 
     settings_key = cache(lambda format: fingerprint(settings_for(format, settings))[:16])
     stored, refused = ({file.name: file for file in files} for files in (batch.files, batch.refused))
@@ -148,54 +156,3 @@ def _own_folders(folder: DataFolder) -> set[str]:
     """`corpus-assets run .` must not read the data folder's own files."""
     own = (folder.inbox, folder.batches, folder.experiments, folder.cache, RAW_SHARDS, "dagster", "scratch")
     return {str(folder.root), *(str(folder.root / path) for path in own)}
-
-
-def _present_files(
-    root: Path, batch: Batch, given: list[InputFile], dropped: list[InputFile]
-) -> tuple[dict[str, InputFile], set[str]]:
-    """Every file that can be read now, by its name in the batch, and the names of the given ones."""
-    stored = {file.name: file for file in batch.files if not file.damage}
-    names = {from_stored(file.location, root): file.name for file in (*batch.refused, *batch.files)}
-    present: dict[str, InputFile] = {}
-    for known in (*batch.files, *batch.refused):
-        location = from_stored(known.location, root)
-        # A server is asked about a file only when the run names it.
-        fresh = (
-            InputFile(**known.model_dump(include={"name", "location", "stamp", "size"}))
-            if is_url(location)
-            else describe(location, known.name)
-        )
-        present |= {known.name: fresh} if fresh else {}
-
-    new = [file for file in (*given, *dropped) if file.location not in names]
-    real_names = {_real(file.location): name for name, file in present.items()} if new else {}
-    gone = defaultdict(list)
-    for name in stored.keys() - present.keys():
-        gone[stored[name].stamp].append(stored[name])
-    taken = {name: present.get(name, file).location for name, file in stored.items()}
-    named = set()
-    for number, file in enumerate((*given, *dropped)):
-        if (name := names.get(file.location)) is not None:
-            present[name] = file.but(name=name)
-        elif (name := real_names.get(real := _real(file.location))) is None:
-            same_name = [stored[file.name]] if file.name in stored and file.name not in present else []
-            moved = (old for old in (*same_name, *gone[file.stamp]) if old.name not in present)
-            name = next((old.name for old in moved if _is_copy(file, old)), None)
-            if name is None and file.name in taken:
-                raise CorpusError(
-                    f"{batch.name} already has a file named {file.name}, from {taken[file.name]}. "
-                    f"Put {file.location} in a batch of its own with --snapshot NAME, or rename it."
-                )
-            name = name or file.name
-            present[name], real_names[real], taken[name] = file.but(name=name), name, file.location
-        if number < len(given):
-            named.add(name)
-    return {name: file.but(location=to_stored(file.location, root)) for name, file in present.items()}, named
-
-
-def _real(location: str) -> str:
-    return location if is_url(location) else os.path.realpath(location)
-
-
-def _is_copy(file: InputFile, old: InputFile) -> bool:
-    return not is_url(file.location) and file.size == old.size and content_digest(file.location) == old.digest

@@ -54,7 +54,7 @@ def read_documents(paths: str | Sequence[str], settings: ReaderSettings = _DEFAU
             for chunk in read_chunks(file.location, file.name, own):
                 documents = chunk.documents(own)
                 yield placed(pa.table(documents), [Piece(file.name, tally.rows + 1, len(chunk))])
-                tally += Tally.of(documents)
+                tally += Tally.of(documents, tally.rows + 1)
             tally.require_a_document()
 
 

@@ -4,7 +4,8 @@ import errno
 import glob
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -32,11 +33,18 @@ def download(url: str, path: Path) -> None:
     _retrying(lambda: system.get_file(url, str(path)))
 
 
-def open_url(url: str, name: str) -> Any:
+@contextmanager
+def open_url(url: str, name: str) -> Iterator[Any]:
     """A stream, for reading the start of a file. Parquet keeps its index at the end, and so needs ranges."""
+    from aiohttp import ClientError
+
     system = _file_system(url)
     streamed = not url.startswith("s3://") and format_of(name) != "parquet"
-    return _retrying(lambda: system.open(url, "rb", block_size=0 if streamed else 4 * 2**20))
+    try:
+        with _retrying(lambda: system.open(url, "rb", block_size=0 if streamed else 4 * 2**20)) as file:
+            yield file
+    except ClientError as error:
+        raise Damaged(_explain(error, getattr(error, "status", None))) from error
 
 
 def _describe(info: dict[str, Any]) -> tuple[str, int | None]:

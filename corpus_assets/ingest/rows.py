@@ -26,24 +26,25 @@ class Piece(NamedTuple):
 class Tally:
     rows: int = 0
     unreadable: int = 0
-    first_error: str | None = None
+    first_error: tuple[int, str] | None = None  # a record's number and its cause
 
     @classmethod
-    def of(cls, documents: pa.Table | pa.RecordBatch) -> "Tally":
+    def of(cls, documents: pa.Table | pa.RecordBatch, first_record: int = 1) -> "Tally":
         errors = documents["error"]
-        unreadable = len(errors) - errors.null_count
-        return cls(len(errors), unreadable, errors.drop_null()[0].as_py() if unreadable else None)
+        if errors.null_count == len(errors):
+            return cls(len(errors))
+        at = pc.index(errors.is_valid(), True).as_py()
+        return cls(len(errors), len(errors) - errors.null_count, (first_record + at, errors[at].as_py()))
 
-    def __add__(self, later: "Tally") -> "Tally":
-        return Tally(
-            self.rows + later.rows, self.unreadable + later.unreadable, self.first_error or later.first_error
-        )
+    def __add__(self, other: "Tally") -> "Tally":
+        first_error = min(filter(None, (self.first_error, other.first_error)), default=None)
+        return Tally(self.rows + other.rows, self.unreadable + other.unreadable, first_error)
 
     def require_a_document(self) -> None:
         if not self.rows:
             raise Damaged("it holds no record")
-        if self.unreadable == self.rows:
-            raise Damaged(f"it yields no document, as {self.first_error}")
+        if self.first_error and self.unreadable == self.rows:
+            raise Damaged(f"it yields no document, as {self.first_error[1]}")
 
 
 def placed(documents: pa.Table, pieces: Sequence[Piece]) -> pa.Table:

@@ -5,11 +5,10 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice, zip_longest
 from pathlib import Path
-from typing import NamedTuple
 
 from corpus_assets.ingest.locations import is_url
 from corpus_assets.ingest.packs import Outcome, PackReader, tally_of
-from corpus_assets.ingest.plan import Member, Plan
+from corpus_assets.ingest.plan import Member, Plan, Reading
 from corpus_assets.ingest.rows import Tally
 from corpus_assets.ingest.sampling import quotas
 from corpus_assets.ingest.shards import VERSION, ShardStore
@@ -22,13 +21,6 @@ STRIPE_BYTES = 24 * 2**20  # of a file as it lies, for each worker that joins in
 # Each of them unpacks the whole file, which is a tenth of the work, so more would gain little.
 MOST_STRIPES = 8
 _UNPACKED = 3  # about how much larger compressed text gets
-
-
-class Reading(NamedTuple):
-    packs: tuple[Pack, ...]
-    read: list[str]
-    failed: list[InputFile]
-    receipts: list[Path]  # to delete once the manifest is saved
 
 
 def read_packs(job: Job, plan: Plan, limit: int | None) -> Reading:

@@ -47,7 +47,7 @@ class InputFile(Frozen):
     settings: str = ""  # a fingerprint of the reader settings that applied to it
     rows: int = 0
     unreadable: int = 0
-    first_error: str | None = None  # of its unreadable rows
+    first_error: tuple[int, str] | None = None  # the first unreadable record's number and cause
     columns: dict[str, str] = {}  # for typed input, the DuckDB type that each key of `metadata` casts back to
     damage: str | None = None  # why it could not be read
 

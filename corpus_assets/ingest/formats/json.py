@@ -10,13 +10,13 @@ from itertools import chain
 
 import orjson
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from corpus_assets.ingest.chunks import Chunk, to_documents
 from corpus_assets.ingest.records import TOO_DEEP, Record, Unreadable, parsed, undecodable, whole_records
 from corpus_assets.ingest.streams import Stream, utf8_blocks
 from corpus_assets.recipes.reader import ReaderSettings
 
+_EXPONENT = re.compile(rb"e\+\d\d")
 _NOT_AN_OBJECT = Unreadable("the record is not a JSON object")
 
 
@@ -46,8 +46,8 @@ class _JsonChunk(Chunk):
     def documents(self, settings: ReaderSettings) -> pa.RecordBatch:
         documents = to_documents(parsed(self.items, _parse_quickly), settings)
         # orjson rounds an integer past 64 bits, such as a hash, to a float, which shows by its exponent.
-        rounded = (pc.match_substring_regex(documents[name], r"\de\+\d\d") for name in ("id", "metadata"))
-        return super().documents(settings) if any(mask.true_count for mask in rounded) else documents
+        values = (documents[name].buffers()[2] or b"" for name in ("id", "metadata"))
+        return super().documents(settings) if any(map(_EXPONENT.search, values)) else documents
 
 
 def _parse_quickly(line: bytes) -> Record:
@@ -76,5 +76,7 @@ def _parse_exactly(line: bytes) -> Record:
     except json.JSONDecodeError as error:
         if b"\0" in line[:2]:
             return undecodable()
-        return Unreadable(f"invalid JSON ({error.msg.removesuffix(' at')} at character {error.pos + 1})")
+        return Unreadable(
+            f"the JSON is invalid ({error.msg.removesuffix(' at')} at character {error.pos + 1})"
+        )
     return record if type(record) is dict else _NOT_AN_OBJECT
