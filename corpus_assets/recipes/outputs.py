@@ -23,6 +23,5 @@ class ExportRecipe(Section):
 class EvaluateRecipe(Section):
     held_out: list[UserFile] = Field([], description="Files or folders of text to score, one set each.")
     budget: int = Field(
-        2_000_000, ge=100, le=100_000_000, description="Terms of the mix that the proxy model is trained on."
+        2_000_000, ge=100, le=50_000_000, description="Words of the mix that the proxy model is trained on."
     )
-    order: int = Field(5, ge=2, le=6, description="The proxy model's n-gram length.")

@@ -1,5 +1,6 @@
 """The whole recipe: where one comes from, how changes are laid over it, and how two differ."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -30,7 +31,7 @@ class Recipe(Section):
     def overlaid(self, changes: Changes) -> "Recipe":
         """Lay changes over this recipe key by key. Lists replace, and what is absent stays."""
         sections = {name: section for name, section in changes.items() if section is not None}
-        return Recipe.checked(_merged(self.model_dump(), sections))
+        return Recipe.checked(merged(self.model_dump(), sections))
 
     def settings(self) -> dict[str, Any]:
         """Every value, by its dotted key."""
@@ -72,7 +73,7 @@ def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
         key, equals, text = setting.partition("=")
         if not equals or not text.strip():
             raise CorpusError(f"{setting} needs a value, as in filter.min_words=50 or dedup.threshold=null.")
-        changes = _merged(changes, nested(key.strip(), _parse(text, setting)))
+        changes = merged(changes, nested(key.strip(), _parse(text, setting)))
     return changes
 
 
@@ -96,12 +97,17 @@ def nested(key: str, value: Any) -> dict[str, Any]:
     return value
 
 
-def _merged(base: Changes, changes: Changes) -> dict[str, Any]:
-    merged = dict(base)
+def spelled(value: Any) -> str:
+    """A value as `--set` takes it."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False).replace('"', "")
+
+
+def merged(base: Changes, changes: Changes) -> dict[str, Any]:
+    result = dict(base)
     for key, value in changes.items():
         both_mappings = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
-        merged[key] = _merged(base[key], value) if both_mappings else value
-    return merged
+        result[key] = merged(base[key], value) if both_mappings else value
+    return result
 
 
 def _dotted(values: Changes, prefix: str = "") -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Reading and writing the immutable DuckDB files. Each holds one table, named `data`."""
 
+import socket
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -19,11 +20,10 @@ _COMPRESSED = {"text", "metadata"}
 _local = threading.local()
 
 
-def connect() -> duckdb.DuckDBPyConnection:
+def connect(**settings: Any) -> duckdb.DuckDBPyConnection:
     """A new in-memory database that downloads nothing."""
-    connection = duckdb.connect(
-        config={"autoinstall_known_extensions": False, "arrow_large_buffer_size": True}
-    )
+    usual = {"autoinstall_known_extensions": False, "arrow_large_buffer_size": True}
+    connection = duckdb.connect(config=usual | settings)
     connection.execute("SET enable_progress_bar = false; SET python_enable_replacements = false")
     return connection
 
@@ -31,18 +31,18 @@ def connect() -> duckdb.DuckDBPyConnection:
 def database() -> duckdb.DuckDBPyConnection:
     """This thread's connection. Opening one costs as much as reading ten small files."""
     if not hasattr(_local, "connection"):
-        _local.connection = connect()
+        # The stages rely on rows coming in their stored order, which `read_duckdb` keeps only on one thread.
+        _local.connection = connect(threads=1, **getattr(_local, "limits", {}))
     return _local.connection
 
 
-def limit(*, memory: int, threads: int, spill: Path) -> None:
+def limit(*, memory: int, spill: Path) -> None:
     """Hold this thread's queries to a share of the machine."""
-    if getattr(_local, "limits", None) != (memory, threads, spill):
-        # DuckDB will not move a spill folder that it has used, so new limits get a new connection.
-        _local.limits, _local.connection = (memory, threads, spill), connect()
-        own_spill = literal(spill / f"{threading.get_native_id()}-{id(_local.connection)}")
-        database().execute(f"SET memory_limit = '{memory}B'; SET threads = {threads}")
-        database().execute(f"SET temp_directory = {own_spill}")
+    own_spill = spill / f"{socket.gethostname()}-{threading.get_native_id()}"
+    limits = {"memory_limit": f"{memory}B", "temp_directory": str(own_spill)}
+    if getattr(_local, "limits", None) != limits:
+        release()
+        _local.limits = limits
 
 
 def release() -> None:
@@ -64,7 +64,7 @@ def scan(files: Path | Iterable[Path]) -> str:
     paths = [files] if isinstance(files, Path) else files
     # DuckDB reads every path as a glob, and a data folder may have brackets in its name.
     patterns = ("".join(f"[{c}]" if c in "[*?" else c for c in str(path)) for path in paths)
-    return f"read_duckdb([{', '.join(map(literal, patterns))}], table_name = 'data')"
+    return f"(FROM read_duckdb([{', '.join(map(literal, patterns))}], table_name = 'data'))"
 
 
 def query(sql: str, **bound: Any) -> pa.Table:
@@ -101,7 +101,7 @@ def _binding(bound: dict[str, Any]) -> Iterator[dict[str, Any] | None]:
         yield {name: value for name, value in bound.items() if name not in tables} or None
     except BaseException:
         # A failed write leaves the connection unusable, so the next query gets a new one.
-        release()
+        vars(_local).pop("connection", None)
         raise
     for name in tables:
         connection.unregister(name)

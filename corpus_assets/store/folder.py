@@ -5,15 +5,15 @@ import re
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from corpus_assets.errors import CorpusError
-from corpus_assets.store.files import fingerprint, locked
+from corpus_assets.store.files import fingerprint, is_locked, locked
 
 RAW_SHARDS = "shards"
-_NAME = re.compile(r"\w[\w.=+@ -]{0,119}(?<! )")
+_NAME = re.compile(r"(?!.*\.\.)\w[\w.=+@ -]{0,119}(?<! )")
 
 
 def is_name(name: str) -> bool:
@@ -25,7 +25,7 @@ def checked_name(name: str, what: str) -> str:
     if not is_name(name):
         raise CorpusError(
             f"{name!r} cannot name {what}. Start with a letter or digit, go on with those, "
-            "spaces or any of _ . = + @ -, and stop at 120 characters."
+            "spaces, single dots or any of _ = + @ -, and stop at 120 characters."
         )
     return name
 
@@ -75,11 +75,22 @@ class DataFolder:
         return locked(self.root / "locks" / fingerprint(*name), shared=shared)
 
     @contextmanager
-    def scratch(self) -> Iterator[Path]:
-        """A temporary folder that every worker can reach."""
-        path = self.root / "scratch" / uuid.uuid4().hex
-        path.mkdir(parents=True)
-        try:
-            yield path
-        finally:
-            shutil.rmtree(path, ignore_errors=True)
+    def scratch(self, purpose: str = "step") -> Iterator[Path]:
+        """A temporary folder that every worker can reach. It is locked for as long as its owner lives."""
+        path = self.root / "scratch" / f"{purpose}-{uuid.uuid4().hex}"
+        with ExitStack() as held:
+            with self.lock("scratch"):
+                held.enter_context(locked(path / "owner"))
+            try:
+                yield path
+            finally:
+                shutil.rmtree(path, ignore_errors=True)
+
+    def sweep_scratch(self) -> int:
+        """Delete what killed runs left behind, and return how many jobs are running."""
+        with self.lock("scratch"):
+            paths = {path: is_locked(path / "owner") for path in self.root.glob("scratch/*")}
+        for path, in_use in paths.items():
+            if not in_use:
+                shutil.rmtree(path, ignore_errors=True)
+        return sum(in_use and path.name.startswith("job-") for path, in_use in paths.items())

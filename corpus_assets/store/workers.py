@@ -9,16 +9,17 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+from pydantic import ByteSize, TypeAdapter, ValidationError
 from rich.console import Console
 from rich.progress import track
 
-from corpus_assets.errors import Fault
+from corpus_assets.errors import CorpusError, Fault
 from corpus_assets.store import database
 from corpus_assets.store.folder import DataFolder
 
@@ -122,19 +123,32 @@ class Job:
 def start_job(
     folder: DataFolder, workers: int | None = None, memory: int | None = None, scheduler: str | None = None
 ) -> Iterator[Job]:
-    """A job that `gc` waits for. By default it has every core, and 1 GiB for each."""
-    workers = workers or usable_cores()
+    """A job that `gc` waits for. By default it shares the cores with other jobs, and has 1 GiB for each."""
+    if workers is not None and workers < 1:
+        raise CorpusError(f"workers cannot be {workers}. It must be at least 1.")
     with ExitStack() as cleanup:
         cleanup.enter_context(folder.lock("store", shared=True))
-        scratch = cleanup.enter_context(folder.scratch())
+        scratch = cleanup.enter_context(folder.scratch("job"))
+        running = folder.sweep_scratch()
+        workers = workers or max(1, usable_cores() // max(running, 1))
         job = Job(folder, workers, memory or 1024 * MEGABYTE, scheduler, scratch, cleanup)
-        database.limit(
-            memory=job.budget, threads=min(workers, max(1, job.budget // (128 * MEGABYTE))), spill=scratch
-        )
+        database.limit(memory=job.budget, spill=scratch)
         try:
             yield job
         finally:
             database.release()
+
+
+def parse_memory(text: str | None) -> int | None:
+    """Bytes from a size such as `4GB`."""
+    if text is None:
+        return None
+    with suppress(ValidationError):
+        if (size := TypeAdapter(ByteSize).validate_python(text)) >= 256 * 10**6:
+            return int(size)
+    raise CorpusError(
+        f"The memory for each worker cannot be {text}. Give a size of 256MB or more, such as 4GB."
+    )
 
 
 def usable_cores() -> int:
@@ -144,7 +158,7 @@ def usable_cores() -> int:
 def _run_limited(
     budget: int, scratch: Path, function: Callable[..., Result], task: tuple[Any, ...]
 ) -> Result:
-    database.limit(memory=budget, threads=1, spill=scratch)
+    database.limit(memory=budget, spill=scratch)
     return function(*task)
 
 

@@ -1,0 +1,38 @@
+"""The command line: parse, call, print. Commands import what they need when run, so that help is quick."""
+
+import logging
+import sys
+
+import typer
+
+from corpus_assets.cli import audit, housekeeping, launch, read
+from corpus_assets.errors import CorpusError
+
+app = typer.Typer(
+    help="Turn raw crawls and other text into a filtered, deduplicated, source-weighted training mix.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (
+    *(launch.run, launch.demo, launch.ui, launch.sweep),
+    *(read.list_, read.recipe, read.funnel, read.sql, read.export),
+    *(audit.explain, audit.rejects, audit.diff, audit.report),
+    *(housekeeping.drop, housekeeping.gc),
+):
+    app.command(command.__name__.rstrip("_"))(command)
+
+
+def main() -> None:
+    log = logging.getLogger("corpus_assets")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    try:
+        app(prog_name="corpus-assets")
+    except (CorpusError, OSError) as error:
+        from corpus_assets.report.terminal import warn
+
+        warn(str(error), "Error", "red")
+        sys.exit(1)

@@ -1,0 +1,131 @@
+"""Keeping Dagster in step with the data folder, and the data folder in step with new files."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import dagster as dg
+
+from corpus_assets.defs.deployment import ASSETS, Deployment
+from corpus_assets.experiments.launch import batch_names
+from corpus_assets.experiments.record import BASELINE, experiment_names
+from corpus_assets.experiments.upkeep import batches_due, followers_due, statuses
+from corpus_assets.ingest.pending import misplaced_files
+from corpus_assets.store.files import fingerprint
+
+_AUTOMATIC = "corpus-assets/automatic"
+_UNFINISHED = [
+    dg.DagsterRunStatus.QUEUED,
+    dg.DagsterRunStatus.NOT_STARTED,
+    dg.DagsterRunStatus.STARTING,
+    dg.DagsterRunStatus.STARTED,
+]
+_ON = dg.DefaultSensorStatus.RUNNING
+
+
+def partitions_sensor(deployment: Deployment, seconds: int) -> dg.SensorDefinition:
+    @dg.sensor(name=deployment.name("keep_in_step"), minimum_interval_seconds=seconds, default_status=_ON)
+    def sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+        """Lists the data folder's batches and experiments as partitions, and marks results that are stale."""
+        folder, seen = deployment.folder, json.loads(context.cursor or "{}")
+        now: dict[str, Any] = {"statuses": statuses(folder)}
+        requests: list[dg.AddDynamicPartitionsRequest | dg.DeleteDynamicPartitionsRequest] = []
+        for partitions, names in (
+            (deployment.batches, batch_names(folder)),
+            (deployment.experiments, list(dict.fromkeys([BASELINE, *experiment_names(folder)]))),
+        ):
+            now[str(partitions.name)] = names
+            listed = set(context.instance.get_dynamic_partitions(str(partitions.name)))
+            if new := [name for name in names if name not in listed]:
+                requests.append(partitions.build_add_request(new))
+            # Only what has left the folder: a partition that a user has just added is not in it yet.
+            if gone := sorted(listed.intersection(seen.get(partitions.name, ())).difference(names)):
+                requests.append(partitions.build_delete_request(gone))
+        events = list(_staleness_events(deployment, seen.get("statuses", {}), now["statuses"]))
+        return dg.SensorResult(
+            dynamic_partitions_requests=requests, asset_events=events, cursor=json.dumps(now)
+        )
+
+    return sensor
+
+
+def new_files_sensor(deployment: Deployment, ingest: Any, seconds: int, on: bool) -> dg.SensorDefinition:
+    status = _ON if on else dg.DefaultSensorStatus.STOPPED
+
+    @dg.sensor(
+        name=deployment.name("new_files"), job=ingest, minimum_interval_seconds=seconds, default_status=status
+    )
+    def sensor(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
+        """Reads new and changed files under raw/SOURCE/SNAPSHOT/ once they have stopped changing."""
+        return _ingest_requests(deployment, context, seconds)
+
+    return sensor
+
+
+def nightly_schedule(
+    deployment: Deployment, ingest: Any, cron: str, seconds: int, on: bool
+) -> dg.ScheduleDefinition:
+    status = dg.DefaultScheduleStatus.RUNNING if on else dg.DefaultScheduleStatus.STOPPED
+
+    @dg.schedule(name=deployment.name("nightly"), job=ingest, cron_schedule=cron, default_status=status)
+    def schedule(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
+        """Reads the batches that are missing or stale."""
+        return _ingest_requests(deployment, context, seconds)
+
+    return schedule
+
+
+def followers_sensor(deployment: Deployment, experiment_job: Any, seconds: int) -> dg.SensorDefinition:
+    name, ours = deployment.name("refresh_followers"), {_AUTOMATIC: deployment.name("ingest")}
+
+    @dg.sensor(name=name, job=experiment_job, minimum_interval_seconds=seconds, default_status=_ON)
+    def sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult | dg.SkipReason:
+        """After the schedule or new_files has read batches, refreshes baseline and each experiment that follows."""
+        latest = context.instance.get_runs(dg.RunsFilter(tags=ours), limit=1)
+        if not latest or latest[0].run_id == context.cursor:
+            return dg.SkipReason(
+                "No batch has been read by the schedule or by new_files since the last refresh."
+            )
+        if context.instance.get_runs_count(dg.RunsFilter(tags=ours, statuses=_UNFINISHED)):
+            return dg.SkipReason("Batches are still being read.")
+        due = followers_due(deployment.folder)
+        return dg.SensorResult(
+            run_requests=[dg.RunRequest(partition_key=name) for name in due],
+            dynamic_partitions_requests=[deployment.experiments.build_add_request(due)],
+            cursor=latest[0].run_id,
+        )
+
+    return sensor
+
+
+def _ingest_requests(
+    deployment: Deployment,
+    context: dg.SensorEvaluationContext | dg.ScheduleEvaluationContext,
+    quiet_seconds: int,
+) -> list[dg.RunRequest] | dg.SkipReason:
+    for warning in misplaced_files(deployment.folder):
+        context.log.warning(warning)
+    ours = {_AUTOMATIC: deployment.name("ingest")}
+    if context.instance.get_runs_count(dg.RunsFilter(tags=ours, statuses=_UNFINISHED)):
+        return dg.SkipReason("Batches are still being read.")
+    due = batches_due(deployment.folder, quiet_seconds)
+    context.instance.add_dynamic_partitions(str(deployment.batches.name), list(due))
+    requests = [
+        dg.RunRequest(fingerprint(name, work), partition_key=name, tags=ours) for name, work in due.items()
+    ]
+    return requests or dg.SkipReason("Nothing is new, or it is still arriving.")
+
+
+def _staleness_events(
+    deployment: Deployment, before: dict[str, dict[str, str]], now: dict[str, dict[str, str]]
+) -> Iterator[dg.AssetObservation | dg.AssetCheckEvaluation]:
+    for stage, of_stage in now.items():
+        key, earlier = deployment.key(ASSETS[stage]), before.get(stage, {})
+        for name, status in of_stage.items():
+            if status != earlier.get(name, ""):
+                yield dg.AssetObservation(key, partition=name, metadata={"status": status or "current"})
+        if of_stage != earlier:
+            stale = {name: status for name, status in of_stage.items() if status}
+            yield dg.AssetCheckEvaluation(
+                key, "is_current", passed=not stale, metadata=stale, severity=dg.AssetCheckSeverity.WARN
+            )

@@ -1,0 +1,1 @@
+"""A seeded, synthetic corpus with each kind of junk and duplicate planted in it."""

@@ -1,0 +1,1 @@
+"""Experiments: their recorded recipes, and the stages that turn a recipe into results."""

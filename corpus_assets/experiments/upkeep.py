@@ -1,0 +1,54 @@
+"""What a schedule or a sensor should do next, judged from the data folder alone."""
+
+from corpus_assets.experiments.published import staleness
+from corpus_assets.experiments.record import BASELINE, Record, experiment_names
+from corpus_assets.experiments.stages import MAIN_STAGES, STAGES, selected_batches
+from corpus_assets.ingest.pending import pending_batches
+from corpus_assets.store.batches import DEMO_SNAPSHOT, stored_batches
+from corpus_assets.store.files import fingerprint
+from corpus_assets.store.folder import DataFolder
+
+
+def waiting_batches(folder: DataFolder, *, retry_refused: bool = False) -> list[str]:
+    """The batches with something to read. New reader settings are a reason to try refused files again."""
+    names = [f"{waiting.source}/{waiting.snapshot}" for waiting in pending_batches(folder)]
+    return names + [batch.name for batch in stored_batches(folder) if retry_refused and batch.refused]
+
+
+def batches_due(folder: DataFolder, quiet_seconds: float) -> dict[str, str]:
+    """The batches to read now, each with a fingerprint of the work, so that the same work is asked for once."""
+    pending = [
+        waiting for waiting in pending_batches(folder, quiet_seconds) if waiting.snapshot != DEMO_SNAPSHOT
+    ]
+    if ready := [waiting for waiting in pending if not waiting.arriving]:
+        return {f"{waiting.source}/{waiting.snapshot}": waiting.fingerprint for waiting in ready}
+    # Batches may have been read by hand. Reading one again is free, and sets the refresh going.
+    arriving = {f"{waiting.source}/{waiting.snapshot}" for waiting in pending}
+    stored = [batch for batch in stored_batches(folder) if batch.shards and batch.snapshot != DEMO_SNAPSHOT]
+    settled = [batch for batch in stored if batch.name not in arriving]
+    if settled and (followers := followers_due(folder)):
+        return {settled[-1].name: fingerprint(followers, [batch.key for batch in stored])}
+    return {}
+
+
+def followers_due(folder: DataFolder) -> list[str]:
+    """The experiments that follow new data and have not seen all of it."""
+    batches, due = list(stored_batches(folder)), []
+    for name in dict.fromkeys([BASELINE, *experiment_names(folder)]):
+        recipe = Record(folder, name).recipe
+        if (name == BASELINE or recipe.filter.follow) and selected_batches(batches, recipe):
+            stale = staleness(folder, name, batches)
+            due += [name] * bool(stale and stale.new_data)
+    return due
+
+
+def statuses(folder: DataFolder) -> dict[str, dict[str, str]]:
+    """For each stage, why each experiment's result is stale, or nothing if it is current."""
+    batches, order = list(stored_batches(folder)), list(STAGES)
+    found: dict[str, dict[str, str]] = {stage: {} for stage in MAIN_STAGES}
+    for name in experiment_names(folder):
+        stale = staleness(folder, name, batches)
+        for stage, of_stage in found.items():
+            is_stale = stale and order.index(stage) >= order.index(stale.stage)
+            of_stage[name] = f"stale: {stale.why}" if stale and is_stale else ""
+    return found

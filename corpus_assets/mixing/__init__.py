@@ -1,0 +1,1 @@
+"""Quotas, sampling and export."""

@@ -1,0 +1,48 @@
+"""Mixing lists of strings, by the rule that the assets use."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import pyarrow as pa
+
+from corpus_assets.mixing.quotas import Quotas, Supply
+from corpus_assets.mixing.sampling import sample_query
+from corpus_assets.recipes.mix import MixRecipe
+from corpus_assets.store.database import query
+from corpus_assets.text.buffers import listed
+
+
+def temperature_mix(
+    sources: Mapping[str, Iterable[str]],
+    total: int | None = None,
+    temperature: float = 1.0,
+    *,
+    max_epochs: float = 1,
+    seed: int = 0,
+) -> tuple[list[str], dict[str, int]]:
+    """A shuffled mix of `total` documents, and how many each source gave. Shares go as size^(1/T)."""
+    settings = {"total": total, "temperature": temperature, "max_epochs": max_epochs, "seed": seed}
+    recipe = MixRecipe.checked(settings | {"unit": "documents"})
+    names, groups = list(sources), [listed(documents) for documents in sources.values()]
+    sizes = np.array([len(group) for group in groups], np.int64)
+    quotas = Quotas.of(
+        {str(name): Supply(n, n, 1) for name, n in zip(names, sizes.tolist(), strict=True)}, recipe
+    )
+    groups_table = pa.table(
+        {"source": pa.array(map(str, names), pa.string()), "shard": np.arange(len(names)), "size": sizes}
+    )
+    documents = """
+        SELECT source, shard, row, source || ':' || row AS doc_key, 1 AS units
+        FROM (SELECT source, shard, unnest(range(size)) AS row FROM sizes)
+    """
+    sql, bound = sample_query(documents, quotas)
+    taken = query(sql, sizes=groups_table, **bound)
+    numbers, rows = taken["shard"].to_numpy(), taken["row"].to_numpy()
+    if recipe.total and len(taken) < recipe.total:
+        warnings.warn(
+            f"The sources hold {len(taken):,} documents, {recipe.total - len(taken):,} short of the total.",
+            stacklevel=2,
+        )
+    mix = [groups[number][row] for number, row in zip(numbers.tolist(), rows.tolist(), strict=True)]
+    return mix, dict(zip(names, np.bincount(numbers, minlength=len(names)).tolist(), strict=True))

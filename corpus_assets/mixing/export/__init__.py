@@ -1,0 +1,1 @@
+"""Writing a view as files for a trainer or another tool."""

@@ -1,0 +1,72 @@
+"""Writing documents in order. Text is read once, a shard at a time, and sent to the part that it belongs in."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from corpus_assets.mixing.export.formats import Writer
+from corpus_assets.store.corpus import Corpus, Shard, total
+from corpus_assets.store.database import query, scan, write
+from corpus_assets.store.spill import gather, scatter
+from corpus_assets.store.workers import Job
+
+COLUMNS = ("doc_key", "id", "source", "snapshot", "url", "text")
+MIX_COLUMNS = ("position", "epoch")
+_CHUNK_BYTES, _BYTES_BESIDE_TEXT = 64 * 10**6, 150
+
+
+def write_documents(
+    job: Job, corpus: Corpus, writer: Writer, part_bytes: int, with_metadata: bool
+) -> list[dict[str, Any]]:
+    """Write the last step's documents: a mix by position, and any other in corpus order."""
+    size = total(list(corpus.funnel.values())[-1].values())
+    weight = size.bytes + _BYTES_BESIDE_TEXT * size.documents
+    parts = max(1, min(math.ceil(size.bytes / part_bytes), size.documents))
+    chunks_per_part = max(1, math.ceil(weight / parts / _CHUNK_BYTES))
+    with job.folder.scratch() as scratch:
+        is_mix = "mix" in corpus.files
+        # Sorted by shard, so that each task reads only its own row groups.
+        order = write(scratch / "order.duckdb", f"FROM ({_positions(corpus)}) ORDER BY shard, row")
+        layout = (size.documents, parts * chunks_per_part, with_metadata)
+        tasks = [(shard, order, *layout, scratch / str(n)) for n, shard in enumerate(corpus.shards)]
+        spills = list(job.map("Reading", _scatter_shard, tasks, size=weight))
+        work = [(writer, spills, part, chunks_per_part, is_mix) for part in range(parts)]
+        return [file for files in job.map("Writing", _write_part, work, size=weight) for file in files]
+
+
+def _positions(corpus: Corpus) -> str:
+    if "mix" in corpus.files:
+        return f"SELECT shard, row, position, epoch FROM {scan(corpus.files['mix'])}"
+    if corpus.decisions:
+        rows = f"{scan(corpus.decisions)} WHERE fate IS NULL"
+    else:
+        rows = f"{scan(shard.raw for shard in corpus.shards)} WHERE error IS NULL"
+    return f"SELECT shard, row, row_number() OVER () - 1 AS position, 0 AS epoch FROM {rows}"
+
+
+def _scatter_shard(
+    shard: Shard, order: Path, documents: int, chunks: int, with_metadata: bool, spill: Path
+) -> Path:
+    wanted = query(f"SELECT row, position, epoch FROM {scan(order)} WHERE shard = $shard", shard=shard.id)
+    chunk_of_row = (wanted["position"].to_numpy() / max(documents, 1) * chunks).astype(np.int64)
+    rows = wanted["row"].to_numpy()
+    table = query(f"SELECT {', '.join(COLUMNS[:-1])}{', metadata' * with_metadata} FROM {scan(shard.raw)}")
+    table = table.take(rows).add_column(COLUMNS.index("text"), "text", shard.texts(rows))
+    for name in MIX_COLUMNS:
+        table = table.append_column(name, wanted[name])
+    return scatter(spill, table, chunk_of_row, chunks)
+
+
+def _write_part(
+    writer: Writer, spills: list[Path], part: int, chunks: int, is_mix: bool
+) -> list[dict[str, Any]]:
+    def tables() -> Iterator[pa.Table]:
+        for chunk in range(part * chunks, (part + 1) * chunks):
+            table = gather(spills, chunk)
+            yield table.sort_by("position") if is_mix else table.drop_columns(list(MIX_COLUMNS))
+
+    return writer.write(part, tables())

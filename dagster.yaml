@@ -1,0 +1,1 @@
+corpus_assets/defs/dagster.yaml
