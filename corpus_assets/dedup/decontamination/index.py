@@ -1,4 +1,4 @@
-"""The n-grams of the evaluation items, sorted by fingerprint, with a filter that rules out most text unseen."""
+"""The n-grams of the evaluation items, sorted by fingerprint, with a filter that rules out most text."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -57,7 +57,7 @@ def build_index(items: Items, ngram_size: int) -> Index:
 
 
 def _counted(grams: np.ndarray, items: Items) -> np.ndarray:
-    """The n-grams that count, in order of fingerprint: each once for a field, and none of a set's template."""
+    """The n-grams that count, in order of fingerprint: once for each field, and none of a template."""
 
     def changes(values: np.ndarray) -> np.ndarray:
         return np.append(True, values[1:] != values[:-1])[: len(values)]

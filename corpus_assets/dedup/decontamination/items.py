@@ -29,7 +29,8 @@ class Items:
     def describe(self, number: int) -> str:
         """Name the field with this number."""
         item = self.item_of_field[number]
-        return f"{self.set_names[self.set_of_item[item]]}, item {self.ids[item]}, field {self.field_names[number]}"
+        set_name = self.set_names[self.set_of_item[item]]
+        return f"{set_name}, item {self.ids[item]}, field {self.field_names[number]}"
 
 
 def read_items(recipe: DecontaminateRecipe) -> Items:

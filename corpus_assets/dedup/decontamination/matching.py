@@ -33,9 +33,10 @@ def store_matches(shard: Shard, index_folder: Path, path: Path) -> None:
     index, texts = Index.load(index_folder), Texts.of(shard.texts())
     fields = len(index.field_sizes)
     tally = _Tally(
-        np.zeros(len(index.low), np.int32),
-        *np.zeros((2, fields), np.int32),
-        np.empty((fields + _SPARE_MATCHES, 3), np.int32),
+        entry_stamps=np.zeros(len(index.low), np.int32),
+        field_stamps=np.zeros(fields, np.int32),
+        match_of_field=np.zeros(fields, np.int32),
+        matches=np.empty((fields + _SPARE_MATCHES, 3), np.int32),
     )
     scratch = np.empty((2, texts.longest // 2 + 2), uint64)
     found, row = [tally.matches[:0]], 0

@@ -12,8 +12,8 @@ def decontaminate_corpus(job: Job, corpus: Corpus, recipe: Recipe) -> Corpus:
 
     blocks, matches, sets = remove_contaminated(job, corpus, recipe.decontaminate)
     warnings = [
-        f"{about['name']} has {about['unprotected']:,} of {about['items']:,} items that cannot be looked for, "
-        "as they are too short or hold only digits and text that many items share."
+        f"{about['unprotected']:,} of {about['items']:,} items of {about['name']} cannot be looked for: "
+        "they are too short, or hold only digits and text that many items share."
         for about in sets
         if about["unprotected"]
     ]

@@ -70,7 +70,7 @@ def _find_anchors(
 
 @step
 def _sliding_minimum(values: np.ndarray, spare: np.ndarray, count: int, width: int) -> np.ndarray:
-    """The least of each `width` neighbours, in one of the two arrays. Each pass doubles what a value covers."""
+    """The least of each `width` neighbours, in one of the two arrays. Each pass doubles the reach."""
     covered = 1
     while covered < width:
         shift = min(covered, width - covered)

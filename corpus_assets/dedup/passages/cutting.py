@@ -1,4 +1,4 @@
-"""Cutting one shard: its new text, what is left of each document, and which first copies came through whole."""
+"""Cutting one shard: its new text, the documents that go, and which first copies came through whole."""
 
 from typing import Any, NamedTuple
 
@@ -49,7 +49,7 @@ def cut_shard(
     if len(changes):
         shard = shard.but(layers=(*shard.layers, record.store_text(folder, shard, changes)))
     repeated = most_repeated([passage for some in passages for passage in some])
-    return shard, Outcome(changes.drop_columns("text"), sum(by_rule), sum(bytes_cut), repeated)
+    return shard, Outcome(changes.drop_columns("text"), np.sum(by_rule, axis=0), sum(bytes_cut), repeated)
 
 
 def most_repeated(passages: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -119,7 +119,7 @@ def _save_whole_copies(
 def _describe(
     part: Part, texts: Texts, rule: str, spans: np.ndarray, repeats: Repeats
 ) -> list[dict[str, Any]]:
-    """The part's most repeated passages. Windows that overlap are one passage, shown by its commonest part."""
+    """The part's most repeated passages. Overlapping windows are one, shown by its commonest run."""
     openings = ranges.merge_windows(spans, repeats.first)[0]
     peaks, stops = np.maximum.reduceat(repeats.copies, openings), np.append(openings[1:], len(repeats.first))
     found = []

@@ -12,13 +12,14 @@ import pyarrow as pa
 from numpy import uint64
 
 from corpus_assets.dedup.passages.parts import PART_SHIFT, Part
+from corpus_assets.models.prefetch import AHEAD, prefetch
 from corpus_assets.store.spill import pieces, scatter
 from corpus_assets.text.jit import kernel, step
 
 # The columns of the table's entries. A place is a part's number and a fingerprint's index within the part.
 _LOW, _HIGH, _PLACE, _COPIES = range(4)
 _ANSWER = pa.schema({"index": pa.int32(), "value": pa.int64()})
-ROW_BYTES = 24
+ROW_BYTES = 20
 
 
 class Repeats(NamedTuple):
@@ -41,7 +42,7 @@ def scatter_fingerprints(part: Part, low: np.ndarray, high: np.ndarray, splits: 
 
 def group_split(spills: list[Path], split: int, answers: Path) -> Path:
     """Write a batch of later copies for each part, and then a batch of first copies for each."""
-    path, table = answers.with_name(f"{answers.name}-{split}"), _Table()
+    path, table = answers.with_name(f"{answers.name}-{split}"), _Table(_usual_rows(spills))
     ends = [0]
     with pa.OSFile(str(path), "wb") as file, pa.ipc.new_file(file, _ANSWER) as writer:
         for number, piece in enumerate(pieces(spills, split)):
@@ -68,17 +69,25 @@ def read_repeats(answers: list[Path], part: Part, count: int) -> Repeats:
     return Repeats(later, found[later] - 1, first, -found[first])
 
 
+def _usual_rows(spills: list[Path]) -> int:
+    """A little over the mean size of a split, which one with a very common fingerprint may far exceed."""
+    with pa.OSFile(str(spills[0])) as file:
+        splits = pa.ipc.open_file(file).num_record_batches
+    return int(1.1 * sum(path.stat().st_size for path in spills) / ROW_BYTES / splits)
+
+
 class _Table:
     """Entries in order of arrival, and slots that hold an entry's number plus one."""
 
-    def __init__(self) -> None:
-        self.entries, self.slots, self.used = np.empty((0, 4), uint64), np.zeros(0, np.uint32), 0
+    def __init__(self, capacity: int) -> None:
+        self.entries, self.used = np.empty((0, 4), uint64), 0
+        self._grow(capacity)
 
     def add(self, part_number: int, piece: pa.RecordBatch) -> list[np.ndarray]:
         """Count a part's fingerprints. Return the indices of those already seen, and their first places."""
         if (needed := self.used + len(piece)) > len(self.entries):
-            self._grow(1 << needed.bit_length())
-        answer = [np.empty(len(piece), np.int32), np.empty(len(piece), np.int64)]
+            self._grow(needed * 3 // 2)
+        answer: list[np.ndarray] = [np.empty(len(piece), np.int32), np.empty(len(piece), np.int64)]
         columns = (column.to_numpy() for column in piece.columns)
         seen = _add(self.entries, self.slots, self.used, part_number << PART_SHIFT, *columns, *answer)
         self.used += len(piece) - seen
@@ -87,7 +96,7 @@ class _Table:
     def _grow(self, capacity: int) -> None:
         old, self.entries = self.entries[: self.used], np.empty((capacity, 4), uint64)
         self.entries[: self.used] = old
-        self.slots = np.zeros(2 * capacity, np.uint32)
+        self.slots = np.zeros(1 << (2 * capacity).bit_length(), np.uint32)
         _fill_slots(self.entries, self.slots, self.used)
 
 
@@ -103,8 +112,12 @@ def _add(
     later: np.ndarray,
     first_places: np.ndarray,
 ) -> int:
-    seen = 0
+    seen, mask = 0, uint64(len(slots) - 1)
     for i in range(len(low)):
+        # Nearly all the time would go in waiting for memory: first for the slot, then for its entry.
+        if i + 2 * AHEAD < len(low):
+            prefetch(slots, low[i + 2 * AHEAD] & mask)
+            prefetch(entries, 4 * slots[low[i + AHEAD] & mask] - 4)
         slot = _find_slot(entries, slots, low[i], high[i])
         if slots[slot]:
             entry = uint64(slots[slot] - 1)

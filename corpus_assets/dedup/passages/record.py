@@ -1,4 +1,4 @@
-"""The stored results: the cut text, and a row for each cut. Files are named by content, so equal ones are shared."""
+"""Storing the cut text and a row for each cut. Files are named by content, so equal ones are shared."""
 
 from pathlib import Path
 

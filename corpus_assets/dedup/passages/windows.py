@@ -11,7 +11,7 @@ from corpus_assets.text.jit import kernel, step
 from corpus_assets.text.lines import scan_lines
 from corpus_assets.text.sentences import scan_sentences
 from corpus_assets.text.terms import scan_terms
-from corpus_assets.text.unicode import DIGIT, ascii_table, decode, fold, kind_of
+from corpus_assets.text.unicode import DIGIT, TERM, ascii_table, decode, fold, kind_of
 
 # The columns of a window's span, in bytes. A window that starts before another's REACH joins its cut.
 START, END, REACH = range(3)
@@ -19,6 +19,7 @@ START, END, REACH = range(3)
 DOCUMENT, FIRST, STOP = range(3)
 
 _LOWER = ascii_table(lambda character: ord(character.lower()))
+_OPENS_TERM = ascii_table(str.isalnum)
 _ZERO = uint64(ord("0"))
 _LOW_PRIME, _HIGH_PRIME = uint64(0x9E3779B185EBCA87), uint64(0xC2B2AE3D27D4EB4F)
 
@@ -105,14 +106,27 @@ def _fingerprint_terms(
         document = stretches[i, DOCUMENT]
         first, stop = np.int64(stretches[i, FIRST]), np.int64(stretches[i, STOP])
         base = offsets[document]
+        text = data[base : offsets[document + 1]]
         if i == 0 or document != stretches[i - 1, DOCUMENT]:
-            count = scan_terms(data[base : offsets[document + 1]], low, starts, ends)
-        for term in range(first, stop + width - 1):
+            # Asking for starts would triple the scan's time, and only those in stretches are needed.
+            count = scan_terms(text, low, None, ends)
+        for term in range(first, min(stop + width, count)):
+            starts[uint64(term)] = _next_term(text, uint64(ends[uint64(term - 1)] if term else 0))
             high[uint64(term)] = mix64(low[uint64(term)])
         filled = _append(units, base, first, stop, width, windows, filled)
         # Terms that are cut one after the other make one cut, with all that stands between them.
         for window in range(first, min(stop, count - width)):
             spans[filled - stop + window, REACH] = base + starts[window + width] + 1
+
+
+@step
+def _next_term(text: np.ndarray, at: uint64) -> uint64:
+    while not _OPENS_TERM[text[at]]:
+        point, after = decode(text, at)
+        if point >= 0x80 and kind_of(point) & TERM:
+            break
+        at = after
+    return at
 
 
 @step
