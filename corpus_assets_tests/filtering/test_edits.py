@@ -1,0 +1,79 @@
+import pyarrow as pa
+import pytest
+from hypothesis import given, strategies
+
+from corpus_assets.filtering.documents import in_parts
+from corpus_assets.filtering.redaction import KINDS, redact
+from corpus_assets.recipes.settings import FilterSettings
+
+EMAIL, IP, PHONE = (kind.placeholder for kind in KINDS.values())
+PERSONAL = {
+    EMAIL: ["jo@site.org", "Jo.O'Neil+x@mail.uni-x.ac.uk", "josé@correo.es", "иван@почта.рф"],
+    IP: ["8.8.8.8", "151.101.1.69", "2606:4700:4700::1111", "2a00:1450:4001:81b:0:0:0:200e"],
+    PHONE: ["+44 20 7946 0958", "(415) 555-2671", "415.555.2671", "020 7946 0958", "01 23 45 67 89"],
+}
+HARMLESS = [
+    *(
+        "@handle",
+        "logo@2x.png",
+        "react@18.2.0",
+        "a @ b.com",
+        "2024-01-31",
+        "31.01.2024",
+        "12:30:45",
+        "2024:10:12",
+    ),
+    *("10.0.0.1", "192.168.1.1", "127.0.0.1", "172.16.0.9", "fe80::1", "2001:db8::1", "255.255.255.0"),
+    *(
+        "v1.2.3.4",
+        "version 4.8.1.2",
+        "numpy==1.2.3.4",
+        "1.2.3.4.5",
+        "1.0.0.0",
+        "300.1.1.1",
+        "Chrome/120.0.0.0",
+    ),
+    *("1,234,567,890", "978-3-16-148410-0", "1990-2000", "+3.14159265", "100 200 3000", "01.02.2024 10.30"),
+]
+
+
+def edited(texts, **settings):
+    parts = in_parts(pa.array(texts), None, FilterSettings(**settings), {})
+    return [text for documents in parts for text in documents.final.texts.to_arrow().to_pylist()]
+
+
+@pytest.mark.parametrize(("found", "placeholder"), [(f, p) for p, group in PERSONAL.items() for f in group])
+def test_personal_data_is_replaced_and_its_surroundings_stay(found, placeholder):
+    frames = ["{}", "Ask {}.", "a\n<{}>, b\nc", "请联系{}了解", "to:{}"]
+    texts = [frame.format(found) for frame in frames]
+    assert edited(texts, redact=list(KINDS)) == [frame.format(placeholder) for frame in frames]
+
+
+def test_versions_dates_and_private_addresses_stay():
+    texts = [f"See {harmless} here." for harmless in HARMLESS]
+    assert edited(texts, redact=list(KINDS)) == texts
+
+
+def test_phone_numbers_stay_unless_asked_for():
+    assert edited(["jo@site.org, 8.8.8.8, (415) 555-2671"]) == [f"{EMAIL}, {IP}, (415) 555-2671"]
+
+
+pieces = strategies.sampled_from([*(f for group in PERSONAL.values() for f in group), *HARMLESS, *" \n.@1"])
+
+
+@given(strategies.lists(strategies.lists(pieces | strategies.text(max_size=2)).map("".join), max_size=3))
+def test_the_kernel_shows_the_expressions_every_line_that_they_would_change(texts):
+    assert edited(["", *texts], redact=list(KINDS), repair_encoding=False) == ["", *redact(texts, KINDS)]
+
+
+@pytest.mark.parametrize("unit", ["a", "a@", "a.", "a'", "@a.1", "1.1.1.", "2000:", "+1 "])
+def test_long_runs_of_near_matches_finish(unit):
+    # Quadratic work on this many would outlast any test run.
+    text = unit * 100_000 + " @"
+    assert len(edited([text], redact=list(KINDS))) == 1
+
+
+def test_only_garbled_lines_are_repaired():
+    sound = "Crème “brûlée” – 日本語, привет &amp; ﬁn"
+    texts = [sound, f"{sound}\n  {sound.encode().decode('latin-1')}\r\nItâ€™s done"]
+    assert edited(texts) == [sound, f"{sound}\n  {sound}\r\nIt’s done"]
