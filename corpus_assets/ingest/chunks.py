@@ -22,7 +22,8 @@ from corpus_assets.ingest.fields import (
 from corpus_assets.ingest.records import TOO_DEEP, Damaged, Record, Unreadable, parsed
 from corpus_assets.recipes.reader import ReaderSettings
 
-DOCUMENTS = pa.schema(dict.fromkeys(("id", "url", "text", "metadata", "error"), pa.large_string()))
+TEXT = pa.large_string()
+DOCUMENTS = pa.schema(dict.fromkeys(("id", "url", "text", "metadata", "error"), TEXT))
 NULL_TEXT = "the text is null"
 _HALF_A_CHARACTER = "the record holds half of a UTF-16 surrogate pair"
 _ABSENT = object()
@@ -157,5 +158,5 @@ def _is_unicode(row: Row) -> bool:
 
 
 def _to_arrow(rows: list[Row]) -> pa.RecordBatch:
-    columns = [pa.array(column, pa.large_string()) for column in zip(*rows, strict=True)]
+    columns = [pa.array(column, TEXT) for column in zip(*rows, strict=True)]
     return pa.RecordBatch.from_arrays(columns, schema=DOCUMENTS)

@@ -103,26 +103,43 @@ def make_plan(folder: DataFolder, batch: Batch, paths: Sequence[str], changes: M
     if beyond_repair := lost.keys() - present.keys():
         raise lost_shard(lost[min(beyond_repair)])
 
-    settings_key = cache(lambda format: fingerprint(settings_for(format, settings))[:16])
+    to_read, refused = _due(batch, present, settings, named, set(lost))
+    skipped = sorted({*given.skipped, *dropped.skipped} - {str(inbox / READER_FILE)})
+    return Plan(batch, settings, to_read, refused, named, missing, skipped, given.left_out + dropped.left_out)
+
+
+def _due(
+    batch: Batch, present: dict[str, InputFile], settings: ReaderSettings, named: set[str], lost: set[str]
+) -> tuple[dict[str, InputFile], list[InputFile]]:
+    """The files to read, and those that stay refused."""
+
+    @cache
+    def settings_key(format: str | None, encoding: str | None) -> str:
+        return fingerprint(settings_for(format, settings.model_copy(update={"encoding": encoding})))[:16]
+
     stored, refused = ({file.name: file for file in files} for files in (batch.files, batch.refused))
     to_read, still_refused = {}, []
     for name, file in present.items():
-        file = file.but(settings=settings_key(format_of(name)))
-        old = stored.get(name)
+        old, format = stored.get(name), format_of(name)
+        key = settings_key(format, settings.encoding)
+        # An encoding that was given for another file would garble one that is flawless UTF-8.
+        is_utf8 = (
+            old and not old.unreadable and name not in named and _same(old, file, settings_key(format, None))
+        )
         # Whoever names a file that failed wants it tried again, unless its damage is to be passed over.
         retry = name in named and (is_url(file.location) or not settings.skip_damaged)
         if name in lost:
-            to_read[name] = file
-        elif old and _same(old, file):
-            to_read |= {name: file} if old.damage and retry else {}
-        elif _same(refused.get(name), file) and not retry and (old or not settings.skip_damaged):
+            is_due = True
+        elif old and (is_utf8 or _same(old, file, key)):
+            is_due = bool(old.damage and retry)
+        elif _same(refused.get(name), file, key) and not retry and (old or not settings.skip_damaged):
+            is_due = False
             still_refused.append(refused[name])
         else:
-            to_read[name] = file
-    skipped = sorted({*given.skipped, *dropped.skipped} - {str(inbox / READER_FILE)})
-    return Plan(
-        batch, settings, to_read, still_refused, named, missing, skipped, given.left_out + dropped.left_out
-    )
+            is_due = True
+        if is_due:
+            to_read[name] = file.but(settings=key)
+    return to_read, still_refused
 
 
 def members_of(pack: Pack, missing: set[Path]) -> Iterator[Member]:
@@ -146,9 +163,9 @@ def lost_shard(member: Member) -> CorpusError:
     )
 
 
-def _same(known: InputFile | None, file: InputFile) -> bool:
+def _same(known: InputFile | None, file: InputFile, settings: str) -> bool:
     return bool(
-        known and (known.location, known.stamp, known.settings) == (file.location, file.stamp, file.settings)
+        known and (known.location, known.stamp, known.settings) == (file.location, file.stamp, settings)
     )
 
 

@@ -1,11 +1,13 @@
 """What every reader yields, and the two ways in which reading can go wrong."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 MAX_RECORD_BYTES = 64 * 2**20
 MAX_NESTING = 254  # orjson's limit
+MAX_VALUES = 4_000_000  # in one record: parsed, each takes some 100 bytes
 CHUNK_BYTES = 2**20
 
 
@@ -23,6 +25,7 @@ class Unreadable:
 Record = dict[str, Any] | Unreadable
 
 TOO_LARGE = Unreadable(f"the record is larger than the limit of {MAX_RECORD_BYTES >> 20} MiB")
+TOO_MANY_VALUES = Unreadable(f"the record has more than the limit of {MAX_VALUES:,} values")
 TOO_DEEP = Unreadable(f"the record is nested deeper than the limit of {MAX_NESTING} levels")
 
 
@@ -31,6 +34,14 @@ def undecodable(encoding: str | None = None) -> Unreadable:
         f"the text is not {(encoding or 'utf-8').upper()} "
         "(name its encoding with --encoding, such as cp1252 or utf-16)"
     )
+
+
+def has_too_many_values(record: bytes, separator: bytes, quoted: bytes) -> bool:
+    """Counts the separators outside of strings, which the pattern `quoted` matches."""
+    if record.count(separator) < MAX_VALUES:
+        return False
+    bare, strings = re.subn(quoted, b"", record, count=MAX_VALUES)
+    return max(strings, bare.count(separator)) >= MAX_VALUES
 
 
 def parsed(items: Iterable[Any], parse: Callable[[Any], Record]) -> Iterator[Record]:

@@ -8,10 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from corpus_assets.ingest.chunks import TEXT
 from corpus_assets.ingest.names import format_of
 from corpus_assets.ingest.records import Damaged
-
-TEXT = pa.large_string()
 
 
 class Piece(NamedTuple):

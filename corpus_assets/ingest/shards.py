@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from corpus_assets.ingest.chunks import DOCUMENTS, Chunk
-from corpus_assets.ingest.rows import TEXT, Piece, for_each_row, joined, placed
+from corpus_assets.ingest.chunks import DOCUMENTS, TEXT, Chunk
+from corpus_assets.ingest.rows import Piece, for_each_row, joined, placed
 from corpus_assets.store.batches import RAW_SCHEMA, InputFile, RawShard
 from corpus_assets.store.database import query, scan, write
 from corpus_assets.store.files import fingerprint

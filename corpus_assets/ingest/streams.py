@@ -16,7 +16,7 @@ from corpus_assets.ingest.records import CHUNK_BYTES, MAX_RECORD_BYTES, Damaged,
 
 Stream = io.BufferedReader
 # What the decompressors raise on a stream that is cut off or corrupt.
-STREAM_ERRORS: tuple[type[Exception], ...] = (OSError, EOFError, lzma.LZMAError, isal_zlib.error)
+STREAM_ERRORS: Any = (OSError, EOFError, lzma.LZMAError, isal_zlib.error)
 
 
 def decompressed(file: Any) -> Stream:

@@ -6,8 +6,9 @@ from dataclasses import replace
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 
+from corpus_assets.ingest.contents import FileReader
 from corpus_assets.ingest.locations import is_url
-from corpus_assets.ingest.packs import Outcome, PackReader, tally_of
+from corpus_assets.ingest.packs import Outcome, build_pack
 from corpus_assets.ingest.plan import Member, Plan, Reading
 from corpus_assets.ingest.rows import Tally
 from corpus_assets.ingest.sampling import quotas
@@ -24,24 +25,22 @@ _UNPACKED = 3  # about how much larger compressed text gets
 
 
 def read_packs(job: Job, plan: Plan, limit: int | None) -> Reading:
-    reader = PackReader(
-        ShardStore(job.folder, plan.batch.source, plan.batch.snapshot), plan.settings, job.scratch
-    )
+    store = ShardStore(job.folder, plan.batch.source, plan.batch.snapshot)
+    reader = FileReader(store, plan.settings, job.scratch)
     shares: dict[str, int] = {}
     if limit:
-        [shares] = job.map(
-            LABEL, quotas, [([*plan.to_read.values()], limit, plan.settings, job.folder.root)], size=0
-        )
+        task = (list(plan.to_read.values()), limit, plan.settings, job.folder.root)
+        [shares] = job.map(LABEL, quotas, [task], size=0)
         plan = replace(plan, to_read={name: plan.to_read[name] for name in shares})
     groups = list(plan.regrouped())
-    work = [
-        [replace(m, quota=shares.get(m.name)) for m in group] for group in groups if isinstance(group, list)
-    ]
+    work = [group for group in groups if isinstance(group, list)]
+    if limit:
+        work = [[replace(member, quota=shares.get(member.name)) for member in members] for members in work]
     size = 0 if limit else sum(file.size for file in plan.to_read.values())
     striped = _read_in_stripes(job, reader, [members[0] for members in work if len(members) == 1], size)
     work = [[striped.get(member.name, member) for member in members] for members in work]
 
-    receipts = [_receipt(reader, members) for members in work]
+    receipts = [_receipt(store, members) for members in work]
     tasks = [(reader, members, receipt) for members, receipt in zip(work, receipts, strict=True)]
     outcomes = list(job.map(LABEL, _build_once, tasks, size=size * _UNPACKED))
     built = iter(outcomes)
@@ -54,26 +53,24 @@ def read_packs(job: Job, plan: Plan, limit: int | None) -> Reading:
     )
 
 
-def _receipt(reader: PackReader, members: Sequence[Member]) -> Path:
-    inputs = [(m.found, m.stored, m.quota) for m in members]
-    return reader.store.folder.derived(
-        "packs", VERSION, reader.store.source, reader.store.snapshot, inputs, suffix=".json"
-    )
+def _receipt(store: ShardStore, members: Sequence[Member]) -> Path:
+    inputs = [(member.found, member.stored, member.quota) for member in members]
+    return store.folder.derived("packs", VERSION, store.source, store.snapshot, inputs, suffix=".json")
 
 
-def _build_once(reader: PackReader, members: Sequence[Member], receipt: Path) -> Outcome:
+def _build_once(reader: FileReader, members: Sequence[Member], receipt: Path) -> Outcome:
     """A finished pack leaves a receipt, so that the run after a crash need not fetch or open its files."""
     root = reader.store.folder.root
     with suppress(DamagedManifest):
         outcome = Outcome.load(receipt, root)
         if outcome and not outcome.failed and all(shard.file.exists() for shard in outcome.pack.shards):
             return outcome
-    outcome = reader.build(members)
+    outcome = build_pack(reader, members)
     outcome.save(receipt, root)
     return outcome
 
 
-def _read_in_stripes(job: Job, reader: PackReader, members: list[Member], total: int) -> dict[str, Member]:
+def _read_in_stripes(job: Job, reader: FileReader, members: list[Member], total: int) -> dict[str, Member]:
     """Share out the shards of files that would keep one worker busy while the others wait."""
     stripes: list[tuple[InputFile, int]] = []
     for member in members:
@@ -84,16 +81,13 @@ def _read_in_stripes(job: Job, reader: PackReader, members: list[Member], total:
         count = min(round(job.workers * file.size / total), file.size // STRIPE_BYTES, MOST_STRIPES)
         stripes += [(file, count)] if count > 1 and not only_touched else []
     tasks = [(reader, file, stripe, count) for file, count in stripes for stripe in range(count)]
-    results = iter(list(job.map(LABEL, PackReader.read_stripe, tasks, size=total * _UNPACKED)))
+    results = iter(list(job.map(LABEL, FileReader.read_stripe, tasks, size=total * _UNPACKED)))
     done = {}
     for file, count in stripes:
         parts = [part for part in islice(results, count) if part]
-        tally = sum((tally_of(part.file) for part in parts), Tally())
-        if (
-            len(parts) == count
-            and len({part.file.digest for part in parts}) == 1
-            and tally.rows > tally.unreadable
-        ):
+        tally = sum((part.tally for part in parts), Tally())
+        agree = len(parts) == count and len({part.file.digest for part in parts}) == 1
+        if agree and tally.rows > tally.unreadable:
             shards = filter(None, chain(*zip_longest(*(part.shards for part in parts))))
             done[file.name] = Member(file.name, stored=parts[0].file.but(**vars(tally)), shards=tuple(shards))
     return done

@@ -225,6 +225,12 @@ def test_settings_that_failed_are_forgotten(run, save, stored):
     assert (stored(result.batch), result.batch.reader) == (["a", "c"], {})
 
 
+def test_an_encoding_for_a_new_file_does_not_garble_an_old_one(run, save, stored):
+    run(save("a.txt", "café"))
+    assert stored(run(save("b.txt", "thé".encode("cp1252")), encoding="cp1252").batch) == ["café", "thé"]
+    assert run().read == ()
+
+
 def test_settings_for_a_new_file_do_not_lose_an_old_one(run, save, stored):
     run(save("a.jsonl", ["a"]))
     result = run(save("b.jsonl", [{"body": "b"}]), text_field="body")

@@ -128,6 +128,17 @@ def test_a_record_past_the_limit_is_not_held(read, monkeypatch, name, template):
     assert peak < 2_000_000
 
 
+@pytest.mark.parametrize(
+    ("name", "template"),
+    [("a.jsonl", '{"text": "%s"}\n{"text": "a", "x": [%s0]}'), ("a.csv", 'id,text\n1,"%s"\n2,%s')],
+)
+def test_values_are_limited_but_commas_in_text_are_not(read, name, template):
+    many = "0," * records.MAX_VALUES
+    first, second = read(name, template % (many, many))
+    assert first["text"] == many
+    assert "values" in second["error"]
+
+
 def test_ids_of_any_type_become_text_and_may_repeat(read):
     ids = [7, "7", 1.5, True, 2**70, None, ""]
     rows = read("a.jsonl", [{"id": id, "text": "a"} for id in ids])

@@ -102,6 +102,14 @@ def test_other_responses_are_accounted_for(read):
     )
 
 
+def test_pages_that_would_take_minutes_are_passed_over(read):
+    pages = [b"<div>" * 40_000, b"<br>" * 1_000_001, b"<div>a</div>" * 10_000]
+    deep, wide, long = read("a.warc", b"".join(map(response, pages)))
+    assert "nested too deeply" in deep["error"]
+    assert "limit" in wide["error"]
+    assert long["text"].count("a") == 10_000
+
+
 def test_a_folder_of_files_gives_a_document_each(job, save, stored):
     save("a.txt", "\ufeffOne\r\ntwo")
     save("notes/b.md.gz", gzip.compress(b"# Title"))

@@ -16,9 +16,12 @@ from corpus_assets.ingest.fields import find_fields
 from corpus_assets.ingest.formats.cuts import cut_around
 from corpus_assets.ingest.records import (
     MAX_RECORD_BYTES,
+    MAX_VALUES,
+    TOO_MANY_VALUES,
     Damaged,
     Record,
     Unreadable,
+    has_too_many_values,
     undecodable,
     whole_records,
 )
@@ -96,6 +99,8 @@ def _column_names(header: list[str]) -> list[str]:
 
 
 def _parse(names: list[str], layout: _Layout, row: bytes) -> Record:
+    if len(row) > MAX_VALUES and has_too_many_values(row, layout.separator.encode(), rb'"[^"]*"'):
+        return TOO_MANY_VALUES
     try:
         cells = _cells(row.decode(), layout)
     except UnicodeDecodeError:

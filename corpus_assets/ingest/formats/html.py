@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 
 from resiliparse.extract.html2text import extract_plain_text
 from resiliparse.parse.encoding import map_encoding_to_html5
@@ -13,6 +14,9 @@ from corpus_assets.ingest.records import TOO_LARGE, Record, Unreadable
 from corpus_assets.ingest.streams import Stream, read_one_record
 from corpus_assets.recipes.reader import ReaderSettings
 
+# Extraction takes memory for each tag, and time for each tag and each block around it: seconds, at the limit.
+MAX_TAGS, MAX_TAGS_TIMES_DEPTH = 1_000_000, 50_000_000
+_BLOCK_TAG = re.compile(r"<(/?)(?:div|section|article|blockquote|center|table|[uod]l)\b", re.IGNORECASE)
 _DECLARATION = re.compile(
     rb"""<(?:meta[^<>]*charset|\?xml[^<>]*encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE
 )
@@ -37,7 +41,16 @@ def charset_of(page: bytes, from_server: str | None = None) -> str | None:
 
 
 def main_text(page: str) -> Record:
+    if (tags := page.count("<")) > MAX_TAGS:
+        return Unreadable(f"the page has more than the limit of {MAX_TAGS:,} tags")
+    if tags * tags > MAX_TAGS_TIMES_DEPTH and tags * _depth(page) > MAX_TAGS_TIMES_DEPTH:
+        return Unreadable("the page's tags are nested too deeply for their number")
     try:
         return {"text": extract_plain_text(page, main_content=True, list_bullets=False, alt_texts=False)}
     except ValueError:
         return Unreadable("the HTML cannot be parsed")
+
+
+def _depth(page: str) -> int:
+    """About how deep the blocks go, found without parsing, which is slow on just such pages."""
+    return max(accumulate(-1 if closing else 1 for closing in _BLOCK_TAG.findall(page)), default=0)

@@ -12,10 +12,21 @@ import orjson
 import pyarrow as pa
 
 from corpus_assets.ingest.chunks import Chunk, to_documents
-from corpus_assets.ingest.records import TOO_DEEP, Record, Unreadable, parsed, undecodable, whole_records
+from corpus_assets.ingest.records import (
+    MAX_VALUES,
+    TOO_DEEP,
+    TOO_MANY_VALUES,
+    Record,
+    Unreadable,
+    has_too_many_values,
+    parsed,
+    undecodable,
+    whole_records,
+)
 from corpus_assets.ingest.streams import Stream, utf8_blocks
 from corpus_assets.recipes.reader import ReaderSettings
 
+_STRING = rb'"(?:[^"\\]++|\\.)*+"'
 _EXPONENT = re.compile(rb"e\+\d\d")
 _NOT_AN_OBJECT = Unreadable("the record is not a JSON object")
 
@@ -51,6 +62,8 @@ class _JsonChunk(Chunk):
 
 
 def _parse_quickly(line: bytes) -> Record:
+    if len(line) > MAX_VALUES and has_too_many_values(line, b",", _STRING):
+        return TOO_MANY_VALUES
     try:
         record = orjson.loads(line)
     except orjson.JSONDecodeError:
@@ -67,6 +80,8 @@ _DECODER = json.JSONDecoder(parse_int=_integer, strict=False)
 
 def _parse_exactly(line: bytes) -> Record:
     """Also takes what Python writes and orjson refuses, such as NaN, and the mark of a concatenated file."""
+    if has_too_many_values(line, b",", _STRING):
+        return TOO_MANY_VALUES
     try:
         record = _DECODER.decode(line.removeprefix(codecs.BOM_UTF8).decode())
     except UnicodeDecodeError:

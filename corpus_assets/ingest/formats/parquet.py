@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from corpus_assets.ingest.chunks import DOCUMENTS, NULL_TEXT, Chunk
+from corpus_assets.ingest.chunks import DOCUMENTS, NULL_TEXT, TEXT, Chunk
 from corpus_assets.ingest.fields import (
     JOINED_BY,
     FieldPath,
@@ -27,7 +27,6 @@ from corpus_assets.ingest.streams import Stream
 from corpus_assets.recipes.reader import ReaderSettings
 from corpus_assets.store.database import connect, literal
 
-TEXT = pa.large_string()
 _BATCH_BYTES, _BATCH_ROWS = 8 * 2**20, 25_000
 _NOT_UTF8 = Unreadable("the record holds text that is not UTF-8")
 _STRING_OR_NON_FINITE = re.compile(r'("(?:[^"\\]++|\\.)*+")|(NaN|-?Infinity)')

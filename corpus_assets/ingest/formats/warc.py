@@ -71,7 +71,7 @@ def _entries(stream: Stream) -> Iterator[Entry]:
 def _entry(record: WarcRecord) -> Entry | None:
     headers = record.headers.to_dict()
     kind = record.headers.get("WARC-Type")
-    if record.headers.get("Content-Length") is None:
+    if not record.headers.get("Content-Length"):
         return _CUT_OFF
     if (length := record.content_length) > MAX_RECORD_BYTES:
         if record.reader.consume() < length:
