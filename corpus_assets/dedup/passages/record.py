@@ -56,13 +56,14 @@ def save_kept(part: Part, rule: str, windows: np.ndarray, rows: np.ndarray, star
     part.save(f"{rule}-kept", np.stack([windows, np.full(len(rows), part.shard.id), rows, starts]))
 
 
-def store_cuts(parts: list[Part], folder: DataFolder) -> Path:
-    """The cuts of one shard, each with its kept copy."""
-    shard = parts[0].shard
-    rows, rules, starts, ends, places = np.hstack([part.load("cuts") for part in parts])
+def store_cuts(part: Part, folder: DataFolder) -> Path | None:
+    """A part's cuts, each with its kept copy, if it has any."""
+    shard, (rows, rules, starts, ends, places) = part.shard, part.load("cuts")
+    if not len(rows):
+        return None
     kept = np.full((3, len(rows)), -1)
     for number, rule in enumerate(PASSAGE_RULES):
-        _look_up(parts[0], rule, places, np.flatnonzero((rules == number) & (places >= 0)), kept)
+        _look_up(part, rule, places, np.flatnonzero((rules == number) & (places >= 0)), kept)
     path = folder.derived("cuts", shard.id, digest(rows, rules, starts, ends, kept), VERSION)
     if not path.exists():
         own = [np.full(len(rows), shard.id), rows, pa.array(PASSAGE_RULES).take(rules), starts, ends]

@@ -37,14 +37,14 @@ def cut_passages(job: Job, corpus: Corpus, recipe: Recipe) -> tuple[list[Block],
         minimums = {source: minimums_of(recipe.filter.for_source(source)) for source in corpus.sources}
         tasks = [(parts_of[s.id], answers, keep_first, minimums[s.source], job.folder) for s in shards]
         results = job.map("Cutting", cut_shard, tasks, size=size)
-        blocks, changed = [], []
+        blocks = []
         for block in corpus.blocks:
             cut = {shard.id: next(results) for shard in block.shards if shard.id in parts_of}
             blocks.append(_revised(job, block, cut))
             for shard, outcome in cut.values():
                 summary.add(shard.source, outcome)
-                changed += [(parts_of[shard.id], job.folder)] if len(outcome.changes) else []
-        files = list(job.map("Recording cuts", record.store_cuts, changed, size=size))
+        stored = job.map("Recording cuts", record.store_cuts, [(p, job.folder) for p in parts], size=size)
+        files = [file for file in stored if file]
     return blocks, files, summary.facts()
 
 
