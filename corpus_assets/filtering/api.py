@@ -71,7 +71,7 @@ class RuleFilter:
 
 
 def _resolved(settings: Mapping[str, Any] | None) -> FilterSettings:
-    defaults = FilterSettings()
+    defaults = FilterSettings.checked({})
     if settings is None:
         settings = {key: getattr(defaults, key) for key, check in checks().items() if check.paper == BASIC}
     given = FilterSettings.checked(settings)

@@ -1,4 +1,4 @@
-"""Block lists of words, domains and URL prefixes. Each becomes one hash table, so its length costs nothing."""
+"""Block lists of words, domains and URL prefixes. Each is one hash table, so length costs nothing."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -94,7 +94,7 @@ def _punycode(host: str) -> str:
 
 
 def _plain_urls(urls: pa.Array) -> pa.Array:
-    """`https://www.Example.com:80/a` gives `example.com/a`. A bare host gains a slash, so it matches whole."""
+    """`https://www.Example.com:80/a` gives `example.com/a`. A bare host gains a slash, to match whole."""
     return pc.replace_substring_regex(
         _normalized(urls, r"(?:www\.)?(?P<rest>.*)"), r"^([^/:?#]*)(?::[0-9]*)?/?", r"\1/", max_replacements=1
     )

@@ -81,7 +81,9 @@ def size(documents: Documents) -> Columns:
     final_words = edited.word_counts.copy()
     if final is not edited:  # few documents are redacted, so only those are counted again
         redacted = np.any(list(documents.redaction[1].values()), axis=0)
-        final_words[redacted] = Pages(Texts.of(final.texts.to_arrow().filter(redacted))).word_counts
+        final_words[redacted] = Pages(
+            Texts.of(final.texts.to_arrow().take(np.flatnonzero(redacted)))
+        ).word_counts
     return {
         "raw_words": raw.word_counts,
         "raw_bytes": raw.texts.sizes,

@@ -25,6 +25,7 @@ _POLICY = patterns(
 _SUSPECT = np.concatenate([_LOREM_IPSUM, _JAVASCRIPT, _CURLY, _POLICY, patterns(b"[")])
 _SUSPECT.flags.writeable = False
 _EDIT, _CITATION_NEEDED = (np.frombuffer(mark, np.uint8) for mark in (b"[edit]", b"[citation needed]"))
+_IS_SPACE = ascii_table(str.isspace)
 _FINISHES = ascii_table(lambda character: character in '.?!"')
 
 
@@ -175,7 +176,7 @@ def _has_words(text: np.ndarray, start: int, end: int, wanted: int) -> bool:
     at, was_space = uint64(start), True
     while at < end and wanted > 0:
         point, at = decode(text, at)
-        is_space = kind_of(point) & SPACE != 0
+        is_space = _IS_SPACE[point] != 0 if point < 0x80 else kind_of(point) & SPACE != 0
         wanted -= was_space & (not is_space)
         was_space = is_space
     return wanted <= 0

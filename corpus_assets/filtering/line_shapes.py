@@ -5,7 +5,7 @@ from numpy import uint64
 
 from corpus_assets.filtering.hashsets import find_firsts, repeat_scratch
 from corpus_assets.filtering.pages import Pages
-from corpus_assets.text.bits import eight_bytes
+from corpus_assets.text.bits import BLOCK, bits_with, count_bits, eight_bytes, first_bits
 from corpus_assets.text.hashing import mix64
 from corpus_assets.text.jit import kernel, step
 from corpus_assets.text.lines import count_breaks, last_character
@@ -89,15 +89,21 @@ def _count_shape(data: np.ndarray, flags: np.ndarray, start: int, end: int, coun
     counts.ellipses += counts.last_ellipsis
     if is_end_mark(last):
         counts.punctuated += 1
-        spaces = 0
-        for at in range(start + 1, end):
-            spaces += flags[uint64(at - 1)] & ~flags[uint64(at)] & VISIBLE
-            if spaces == 2:
-                break
-        counts.short_punctuated += spaces < 2
+        counts.short_punctuated += not _has_words(flags, start, end, np.int64(3))
     elif end - start == 10:
         head, tail = eight_bytes(data, start) | _CASE_BITS, eight_bytes(data, start + 2) | _CASE_BITS
         counts.javascript += (head == _JAVASCRI) & (tail == _VASCRIPT)
+
+
+@step
+def _has_words(flags: np.ndarray, start: int, end: int, wanted: int) -> bool:
+    """Whether a trimmed line has this many words between white space."""
+    for at in range(start + 1, end, BLOCK):
+        if wanted <= 1:
+            break
+        opening = bits_with(flags, at, VISIBLE) & ~bits_with(flags, at - 1, VISIBLE)
+        wanted -= count_bits(opening & first_bits(end - at))
+    return wanted <= 1
 
 
 @step

@@ -33,7 +33,7 @@ def measure_shard(
         if layer:
             final = documents.final.texts.to_arrow()
             changed.append(pc.not_equal(final, documents.raw.texts.to_arrow()))
-            edited.append(final.filter(changed[-1]))
+            edited.append(final.take(pc.indices_nonzero(changed[-1])))
 
     rows = pa.table({"shard": np.full(shard.rows, shard.id), "row": np.arange(shard.rows, dtype=np.int32)})
     unreadable = texts.is_null().to_numpy(zero_copy_only=False)
@@ -46,4 +46,4 @@ def measure_shard(
         write(files[step], signals)
     if layer:
         changed_rows = rows.filter(pa.concat_arrays(changed))
-        write(layer, changed_rows.append_column("text", pa.concat_arrays(edited)))
+        write(layer, changed_rows.append_column("text", pa.chunked_array(edited)))

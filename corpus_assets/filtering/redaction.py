@@ -25,16 +25,21 @@ _IP = r"""
       (?![0-9A-Za-z])
     )
 """
+# What stands before four numbers can show that they are no address: surely, or if the numbers are small.
+_VERSION = re.compile(r"(?i)(?:\b(?:v|ver|versions?|firmware)\b\.?[ :=\"'(]{0,4}|§ ?|\w[=<>~]=)\Z")
 _NUMBERING = re.compile(
-    r"(?i)(?:\b(?:v|ver|versions?|release|build|rev|revision|firmware|update|section|sec|chapter|clause"
-    r"|paragraph|table|figure|fig)\b\.?[ :=\"'(]{0,4}|§ ?|[=<>~]=|(?<![:/])\b(?:chrome|safari|edg|opr)/)\Z"
+    r"(?i)(?:\b(?:release|build|rev|revision|update|section|sec|chapter|clause|paragraph|table|figure|fig)"
+    r"\b\.?[ :=\"'(]{0,4}|[a-z][/@_-])\Z"
 )
+_HEADING = re.compile(r"\.? [A-Z][a-z]")
 
 _PHONE = r"""
     (?=[0-9+(]) (?<![0-9A-Za-z+/=_-]) (?<![0-9][.,]) (?:
       \+[1-9][0-9]{0,2} (?:[ .-]?\([0-9]{1,4}\))? (?:[ .-]?[0-9]){6,12}      # international
+    # North American
     | (?:1[ .-])? (?:\([2-9][0-9]{2}\)[ -]?[0-9]{3}[ .-] | [2-9][0-9]{2}(?P<gap>[.-])[0-9]{3}(?P=gap)) [0-9]{4}
-    | (?:\(0[1-9][0-9]{0,3}\)[ ]? | 0[1-9][0-9]{1,3}[ /-]) [0-9]{3,4} [ -]? [0-9]{3,4}    # with a trunk 0
+    # national, after a trunk 0
+    | (?:\(0[1-9][0-9]{0,3}\)[ ]? | 0[1-9][0-9]{1,3}[ /-]) [0-9]{3,4} [ -]? [0-9]{3,4}
     | 0[1-9] (?:[ .][0-9]{2}){4}
     ) (?![0-9A-Za-z] | [.,-][0-9])
 """
@@ -49,10 +54,19 @@ def _is_public_ip(match: re.Match[str]) -> bool:
         address = ipaddress.ip_address(match[0])
     except ValueError:
         return False
-    numbering = _NUMBERING.search(match.string, max(0, match.start() - 16), match.start())
-    # Four small numbers that end in .0 are a version, and would name a network rather than a host.
-    version = address.version == 4 and (numbering or (address.packed[3] == 0 and max(address.packed) < 32))
-    return address.is_global and not address.is_multicast and not version
+    is_version = address.version == 4 and _is_numbering(match, address.packed)
+    return address.is_global and not address.is_multicast and not is_version
+
+
+def _is_numbering(match: re.Match[str], parts: bytes) -> bool:
+    before = match.string[max(0, match.start() - 16) : match.start()]
+    opens_line = not before.rstrip(" ")[-1:].strip()
+    is_small = max(parts[:2]) < 32 or parts[1] == 0
+    is_heading = opens_line and max(parts) < 32 and _HEADING.match(match.string, match.end())
+    # An address that ends in .0 would name a network, not a host.
+    return bool(
+        _VERSION.search(before) or is_heading or (is_small and (parts[3] == 0 or _NUMBERING.search(before)))
+    )
 
 
 def _is_phone(match: re.Match[str]) -> bool:

@@ -33,9 +33,9 @@ def filter_corpus(job: Job, corpus: Corpus, recipe: "Recipe") -> Corpus:
     list(job.map("Measuring", measure_shard, tasks, size=sum(task[0].bytes for task in tasks)))
 
     undecided = [block for block in blocks if block.decisions and not block.decisions.exists()]
-    tasks = [(block, settings[block.source].rules(), block.decisions) for block in undecided]
+    decidings = [(block, settings[block.source].rules(), block.decisions) for block in undecided]
     rows = sum(block.rows for block in undecided)
-    list(job.map("Applying rules", verdicts.decide, tasks, size=rows * _SIGNAL_BYTES_PER_ROW))
+    list(job.map("Applying rules", verdicts.decide, decidings, size=rows * _SIGNAL_BYTES_PER_ROW))
 
     warnings = tuple(_warnings(recipe.filter, settings))
     return corpus.decided("filtered", blocks, facts=_facts(blocks, settings), warnings=warnings)
@@ -103,6 +103,6 @@ def _warnings(recipe: FilterRecipe, settings: Mapping[str, FilterSettings]) -> I
             yield f"filter.per_source names {name}, which is not a source. {did_you_mean(name, settings)}"
     if any(of_source.blocked_words == [] for of_source in settings.values()):
         yield (
-            "filter.blocked_words names no word list, so no page is dropped for its words. C4 used the LDNOOBW "
-            "list: name a copy of it, or set filter.blocked_words to null."
+            "filter.blocked_words names no word list, so no page is dropped for its words. C4 used the "
+            "LDNOOBW list: name a copy of it, or set filter.blocked_words to null."
         )

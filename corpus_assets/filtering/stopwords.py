@@ -35,7 +35,7 @@ def measure_stopwords(pages: Pages, languages: Columns) -> Columns:
 
 
 def spellings(language: str) -> set[str]:
-    """A language's stop words: English in any mix of cases, others in lower case, capitalized or in capitals."""
+    """The stop words of English in any mix of cases; of others in lower case, title case and capitals."""
     if language == "en":
         words = ENGLISH.split()
         return {

@@ -1,4 +1,4 @@
-"""Deciding in SQL: from the stored signals of a block to its decisions, and what was edited in the kept text."""
+"""Deciding in SQL: from a block's stored signals to its decisions, and to totals of its edits."""
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -14,8 +14,7 @@ VERSION = 1
 
 def decide(block: Block, rules: Sequence[Rule], path: Path) -> None:
     failures = ", ".join(f"CASE WHEN {rule.sql()} THEN '{rule.key}' END" for rule in rules)
-    write(
-        path,
+    decisions = query(
         f"""
         WITH judged AS (
             SELECT size.shard, size.row, raw_words, raw_bytes, final_words, final_bytes, raw.error,
@@ -40,6 +39,7 @@ def decide(block: Block, rules: Sequence[Rule], path: Path) -> None:
         """,
         **{rule.key: rule.threshold for rule in rules},
     )
+    write(path, decisions)
 
 
 def edit_totals(block: Block) -> dict[str, int]:

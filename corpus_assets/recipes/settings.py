@@ -155,7 +155,7 @@ class FilterSettings(Section):
         None, description="Drop a line that mentions terms of use, a privacy policy or the use of cookies."
     )
     redact: list[Literal["email", "ip", "phone"]] | None = Field(
-        ["email", "ip"], description="Personal data to replace with placeholders."
+        default=["email", "ip"], description="Personal data to replace with placeholders."
     )
     cut_passages: bool = Field(True, description="Let dedup cut repeated lines, spans and substrings.")
     profile: Literal["code", "books"] | None = Field(

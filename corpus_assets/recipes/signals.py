@@ -51,7 +51,7 @@ SIGNALS_BY_STEP = {
         "ellipsis_ending": "1 if the last line ends in `...` or `…`.",
         "lines_with_ellipsis_ratio": "Lines that end in `...` or `…`, over lines.",
         "bullet_line_ratio": "Lines that start with `•` or `-`, over lines.",
-        "short_punctuated_lines": "Lines of under three words, split at white space, that end in an end mark.",
+        "short_punctuated_lines": "Lines of under three white-space words that end in an end mark.",
         "bare_javascript_lines": "Lines that are just `javascript`, in any case.",
     },
     "repetition": {
@@ -74,7 +74,7 @@ SIGNALS_BY_STEP = {
         "sentences": "Sentences after line edits.",
         "punctuated_line_ratio": "Edited lines that end in an end mark, over edited lines.",
         "short_line_ratio": "Edited lines of 30 characters or fewer, over edited lines.",
-        "edited_duplicate_char_ratio": "Characters in later copies of an edited line, over all but line breaks.",
+        "edited_duplicate_char_ratio": "Characters in later copies of an edited line, over all but breaks.",
         "newline_ratio": "Line breaks over tokens, after line edits.",
     },
     "blocked_words": {"blocked_word_count": "Places where a listed word or phrase stands, after line edits."},

@@ -21,21 +21,12 @@ from corpus_assets.text.unicode import ascii_table, decode, kind_of
 
 # VISIBLE and IN_WORD are on all bytes of a character, the others on its first. OPENS starts a token whatever
 # stands before it. A SYMBOL is no letter, digit, mark or white space.
-VISIBLE, IN_WORD, LETTER, UPPER, LOWER, OPENS, SYMBOL, _JOINER = (uint8(1 << bit) for bit in range(8))
+VISIBLE, IN_WORD, LETTER, UPPER, OPENS, SYMBOL, _JOINER = (uint8(1 << bit) for bit in range(7))
 _BETWEEN_ANY, _BEFORE_DIGIT, _RUNS = ".@_&'", ",:/", ".-/"
 # The right single quote, and the invisible characters that hyphenation, Persian and Indic put in words.
 _WIDE_JOINERS = tuple(uint64(ord(character)) for character in "’\u00ad\u200c\u200d")
 
 
-def _ascii_flags(character: str) -> int:
-    if character.isalnum():
-        case = UPPER * character.isupper() | LOWER * character.islower()
-        return int(VISIBLE | IN_WORD | LETTER * character.isalpha() | case)
-    joins = character in _BETWEEN_ANY + _BEFORE_DIGIT + _RUNS
-    return 0 if character.isspace() else int(VISIBLE | OPENS | SYMBOL | _JOINER * joins)
-
-
-_FLAGS = ascii_table(_ascii_flags)
 _JOINS_ANY = ascii_table(lambda character: character in _BETWEEN_ANY)
 _JOINS_DIGIT = ascii_table(lambda character: character in _BEFORE_DIGIT)
 _MAKES_RUNS = ascii_table(lambda character: character in _RUNS)
@@ -96,10 +87,21 @@ def _flag_bytes(data: np.ndarray, offsets: np.ndarray, for_matching: bool, all_f
         start, end = offsets[document], offsets[document + 1]
         text, flags = data[start:end], all_flags[start:end]
         for i in range(len(text)):
-            flags[uint64(i)] = _FLAGS[text[uint64(i)]]
+            flags[uint64(i)] = _ascii_flags(text[uint64(i)])
         _flag_wide_characters(text, for_matching, flags)
         if not for_matching:
             _join(text, flags)
+
+
+@step
+def _ascii_flags(byte: uint8) -> uint8:
+    """Comparisons and no table, so that the loop over the text is vectorized."""
+    upper, lower, digit = uint8(byte - 65) < 26, uint8(byte - 97) < 26, uint8(byte - 48) < 10
+    space = (uint8(byte - 9) < 5) | (uint8(byte - 28) < 5)
+    joins = (uint8(byte - 38) < 2) | (uint8(byte - 44) < 4) | (byte == 58) | (byte == 64) | (byte == 95)
+    word = uint8(VISIBLE | IN_WORD | LETTER * (upper | lower) | UPPER * upper)
+    other = uint8(VISIBLE | OPENS | SYMBOL | _JOINER * joins)  # & ' , - . / : @ _
+    return uint8(word * (upper | lower | digit) | other * (not (upper | lower | digit | space)))
 
 
 @step
@@ -124,7 +126,7 @@ def _wide_flags(point: uint64, after_word: bool, for_matching: bool) -> uint8:
     if kind & unicode.UNSPACED or (for_matching and kind & unicode.TERM and _is_southeast_asian(point)):
         return uint8(VISIBLE | OPENS | LETTER)
     if kind & unicode.LETTER:
-        case = UPPER * (kind & unicode.UPPER != 0) | LOWER * (kind & unicode.LOWER != 0)
+        case = UPPER * (kind & unicode.UPPER != 0)
         return uint8(VISIBLE | IN_WORD | LETTER | case)
     if kind & unicode.TERM:
         return uint8(VISIBLE | (IN_WORD if after_word or kind & unicode.DIGIT else OPENS))

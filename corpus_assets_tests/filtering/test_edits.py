@@ -54,6 +54,13 @@ def test_versions_dates_and_private_addresses_stay():
     assert edited(texts, redact=list(KINDS)) == texts
 
 
+def test_small_numbers_are_judged_by_what_stands_beside_them():
+    kept = ["3.20.1.2 Web servers", "Server: openresty/1.9.7.1", "see section 4.1.1.1"]
+    addresses = ["update {}", "lookup.example/{}", "{} Mozilla"]
+    texts = kept + [frame.format("151.101.1.69") for frame in addresses]
+    assert edited(texts) == kept + [frame.format(IP) for frame in addresses]
+
+
 def test_phone_numbers_stay_unless_asked_for():
     assert edited(["jo@site.org, 8.8.8.8, (415) 555-2671"]) == [f"{EMAIL}, {IP}, (415) 555-2671"]
 
