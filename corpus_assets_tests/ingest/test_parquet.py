@@ -75,6 +75,17 @@ def test_typed_columns_cast_back_from_the_metadata(job, save, stored, column):
     assert back.column(0).to_pylist() == original.column(0).to_pylist()
 
 
+def test_types_that_duckdb_lacks_keep_their_values(read):
+    embedding = pa.array([[0.5, 2]], pa.list_(pa.float16(), 2))
+    columns = {
+        "text": pa.array(["a"], pa.string_view()),
+        "e": embedding,
+        "d": pa.array([Decimal(10**50)], pa.decimal256(60)),
+    }
+    [row] = read("a.parquet", parquet(columns))
+    assert (row["text"], json.loads(row["metadata"])) == ("a", {"e": [0.5, 2], "d": str(10**50)})
+
+
 def test_null_and_undecodable_text_is_unreadable(read):
     rows = read("a.parquet", parquet({"content": [b"a", None, b"caf\xe9", b"d"], "n": [1, 2, 3, 4]}))
     assert [(row["text"], row["metadata"]) for row in rows] == [

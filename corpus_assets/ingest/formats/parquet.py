@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import reduce
 
@@ -42,8 +43,8 @@ def read(stream: Stream, settings: ReaderSettings) -> Iterator[Chunk]:
                 file.reader.set_batch_size(
                     min(_BATCH_BYTES * len(batch) // (batch.nbytes + 1) + 1, _BATCH_ROWS)
                 )
-                yield _ArrowChunk(batch, batch.nbytes)
-    except pa.ArrowException as error:
+                yield _ArrowChunk(_with_common_types(batch), batch.nbytes)
+    except (pa.ArrowException, UnicodeError) as error:
         raise Damaged(f"it is cut off or is not Parquet ({str(error).rstrip('.')})") from error
 
 
@@ -51,7 +52,12 @@ def read(stream: Stream, settings: ReaderSettings) -> Iterator[Chunk]:
 class _ArrowChunk(Chunk):
     def records(self) -> Iterator[Record]:
         valid = _valid_rows(self.items)
-        records = iter(self.items.filter(valid).to_pylist())
+        # Python's times stop at microseconds.
+        fields = [
+            field.with_type(pa.timestamp("us", field.type.tz)) if pa.types.is_timestamp(field.type) else field
+            for field in self.items.schema
+        ]
+        records = iter(self.items.filter(valid).cast(pa.schema(fields), safe=False).to_pylist())
         return (next(records) if is_valid else _NOT_UTF8 for is_valid in valid)
 
     def documents(self, settings: ReaderSettings) -> pa.RecordBatch:
@@ -90,6 +96,27 @@ class _ArrowChunk(Chunk):
                 raise Damaged(
                     f"there is no field {name} (the fields are: {listed(_field_names(self.items))})"
                 )
+
+
+def _with_common_types(batch: pa.RecordBatch) -> pa.RecordBatch:
+    schema = pa.schema(field.with_type(_common_type(field.type)) for field in batch.schema)
+    return batch if schema == batch.schema else batch.cast(schema)
+
+
+def _common_type(kind: pa.DataType) -> pa.DataType:
+    """A type that holds the same values, for the few that DuckDB or Arrow's own kernels cannot take."""
+    if pa.types.is_float16(kind):
+        return pa.float32()
+    if pa.types.is_decimal256(kind) or pa.types.is_string_view(kind):
+        return TEXT
+    if pa.types.is_binary_view(kind):
+        return pa.large_binary()
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_common_type(field.type)) for field in kind])
+    if isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType) and not pa.types.is_map(kind):
+        item = _common_type(kind.value_type)
+        return kind if item == kind.value_type else pa.large_list(item)
+    return kind
 
 
 def _column(batch: pa.RecordBatch, path: FieldPath) -> pa.Array | None:
@@ -131,7 +158,7 @@ def _without(columns: dict[str, pa.Array], path: FieldPath) -> dict[str, pa.Arra
 
 def _is_text(kind: pa.DataType) -> bool:
     kind = kind.value_type if pa.types.is_dictionary(kind) else kind
-    return str(kind).removeprefix("large_").removesuffix("_view") in ("string", "binary", "null")
+    return str(kind).removeprefix("large_") in ("string", "binary", "null")
 
 
 def _as_text(column: pa.Array | None, rows: int = 0, unchecked: bool = False) -> pa.Array:
@@ -179,11 +206,21 @@ def _to_json(columns: dict[str, pa.Array]) -> pa.Array:
     return objects
 
 
+@contextmanager
+def _refusing_odd_types() -> Iterator[None]:
+    try:
+        yield
+    except (duckdb.NotImplementedException, duckdb.BinderException) as error:
+        raise Damaged(f"the type of one of its columns is not supported ({error})") from error
+
+
+@_refusing_odd_types()
 def _types(columns: dict[str, pa.Array]) -> list[str]:
     kinds = _relation(columns).types if columns else []
     return [str(kind).replace('"NULL"', "VARCHAR") for kind in kinds]
 
 
+@_refusing_odd_types()
 def _select(expression: str, columns: dict[str, pa.Array]) -> pa.Array:
     return _relation(columns).select(expression).to_arrow_table().column(0).combine_chunks()
 
