@@ -47,7 +47,7 @@ def count_words(texts: Texts) -> np.ndarray:
     return np.concatenate(counts)
 
 
-def parts(texts: Texts, size: int = 2**19) -> list[Texts]:
+def parts(texts: Texts, size: int = 2**20) -> list[Texts]:
     """The texts in runs of about `size` bytes that start at offset 0, so that work on one stays in cache."""
     cuts = np.flatnonzero(np.diff((texts.offsets[:-1] - texts.offsets[0]) // size)) + 1
     found = []

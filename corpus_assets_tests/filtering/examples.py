@@ -1,18 +1,24 @@
 """For every rule, a setting with a text that just passes it and one that just fails."""
 
 ENGLISH = (
-    "The ferry leaves the harbour at dawn, and most of the people on board are asleep before it has passed "
-    "the lighthouse. Those who stay awake drink coffee on the upper deck and watch the gulls follow in its wake."
+    "The ferry leaves the harbour at dawn, and most of the people on board are asleep before it has "
+    "passed the lighthouse. Those who stay awake drink coffee on the upper deck and watch the gulls "
+    "follow in its wake."
 )
 GERMAN = (
-    "Die Fähre verlässt den Hafen im Morgengrauen, und die meisten Leute an Bord schlafen schon, bevor sie den "
-    "Leuchtturm passiert hat. Wer wach bleibt, trinkt auf dem Oberdeck Kaffee und schaut den Möwen zu."
+    "Die Fähre verlässt den Hafen im Morgengrauen, und die meisten Leute an Bord schlafen schon, bevor "
+    "sie den Leuchtturm passiert hat. Wer wach bleibt, trinkt auf dem Oberdeck Kaffee und schaut den "
+    "Möwen zu."
 )
 FRENCH = (
-    "Le bateau quitte le port à l'aube, et la plupart des gens à bord dorment avant qu'il ait passé le phare. "
-    "Ceux qui restent éveillés boivent du café sur le pont et regardent les mouettes qui suivent son sillage."
+    "Le bateau quitte le port à l'aube, et la plupart des gens à bord dorment avant qu'il ait passé le "
+    "phare. Ceux qui restent éveillés boivent du café sur le pont et regardent les mouettes qui suivent "
+    "son sillage."
 )
-CHINESE = "渡轮在黎明时分离开港口，船上的大多数人在经过灯塔之前就已经睡着了。醒着的人在甲板上喝咖啡，看着海鸥跟在船的后面飞。"
+CHINESE = (
+    "渡轮在黎明时分离开港口，船上的大多数人在经过灯塔之前就已经睡着了。"
+    "醒着的人在甲板上喝咖啡，看着海鸥跟在船的后面飞。"
+)
 
 
 def _ngram_examples():

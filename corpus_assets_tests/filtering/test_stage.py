@@ -85,10 +85,8 @@ def test_only_needed_steps_run(job, raw):
 
 def test_cached_reruns_equal_fresh_runs(job, raw, tmp_path):
     changes = {"min_sentences": 4, "max_mojibake_ratio": 0.0}
-    for number, change in enumerate(
-        [{}, {"repair_encoding": False}, {"drop_policy_lines": True}, {"redact": []}]
-        + [{"repeated_phrase_words": words} for words in (1, 9)]
-    ):
+    edits = [{}, {"repair_encoding": False}, {"drop_policy_lines": True}, {"redact": []}]
+    for number, change in enumerate([*edits, {"repeated_phrase_words": 1}, {"repeated_phrase_words": 9}]):
         changes |= change
         cached = ledger_of(filter_corpus(job, raw, recipe(**changes)))
         fresh = workers.Job(**vars(job) | {"folder": DataFolder.at(tmp_path / str(number))})
