@@ -12,8 +12,8 @@ from corpus_assets.store.corpus import Corpus, Shard
 from corpus_assets.text.buffers import Texts
 
 PART_SHIFT = 32
-# What a task holds for each byte of text when every other byte starts a repeated window.
-_MEMORY_PER_BYTE = 40
+# About what a task holds for each byte of text when every other byte starts a repeated window.
+_MEMORY_PER_BYTE = 70
 _LARGEST_PART = 2**28  # so that offsets fit in 32 bits
 
 
