@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from corpus_assets.store.folder import DataFolder
 from corpus_assets.store.workers import start_job
+from corpus_assets_tests.commands import cli
 
 # No deadline: the first example may compile a kernel.
 settings.register_profile(
@@ -30,3 +31,19 @@ def real_data():
     if not (path := os.environ.get("CORPUS_ASSETS_TEST_DATA")):
         pytest.skip("CORPUS_ASSETS_TEST_DATA does not name a folder of real text")
     return Path(path).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_inherited_homes():
+    for name in ("DAGSTER_HOME", "CORPUS_ASSETS_DATA"):
+        os.environ.pop(name, None)
+    os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """A folder with the demo as `baseline`, and as `strict` with more words asked for. Only read from it."""
+    folder = DataFolder.at(tmp_path_factory.mktemp("demo"))
+    cli(folder, "demo")
+    cli(folder, "run", "--experiment", "strict", "--set", "filter.min_words=100")
+    return folder

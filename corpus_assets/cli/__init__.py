@@ -2,6 +2,9 @@
 
 import logging
 import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
 
 import typer
 
@@ -16,13 +19,27 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
+
+
+def _explaining_faults(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def explained(**arguments: Any) -> None:
+        from corpus_assets.store.faults import faults_explained
+        from corpus_assets.store.folder import DataFolder
+
+        with faults_explained(DataFolder.at(arguments["data"])):
+            command(**arguments)
+
+    return explained
+
+
 for command in (
     *(launch.run, launch.demo, launch.ui, launch.sweep),
     *(read.list_, read.recipe, read.funnel, read.sql, read.export),
     *(audit.explain, audit.rejects, audit.diff, audit.report),
     *(housekeeping.drop, housekeeping.gc),
 ):
-    app.command(command.__name__.rstrip("_"))(command)
+    app.command(command.__name__.rstrip("_"))(_explaining_faults(command))
 
 
 def main() -> None:

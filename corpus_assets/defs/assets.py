@@ -54,14 +54,14 @@ def stage_asset(deployment: Deployment, stage: str) -> dg.AssetsDefinition:
     def asset(context: dg.AssetExecutionContext, config: CONFIGS[stage]) -> Events:  # type: ignore[valid-type]
         with deployment.job(context) as job:
             if stage == "evaluate" and not deployment.launch(context).recipe.evaluate.held_out:
-                context.log.info("Skipped, as evaluate.held_out names no text.")
+                yield from _skip(context, "evaluate.held_out names no text")
                 return
             experiment = _advance(context, deployment, job, stage)
             corpus = experiment.results.stages[stage]
             yield dg.MaterializeResult(
                 metadata=metadata.of_stage(experiment, stage, job),
                 data_version=dg.DataVersion(corpus.key),
-                check_results=check_results(corpus, stage),
+                check_results=check_results(experiment, stage),
             )
 
     return asset
@@ -73,7 +73,7 @@ def export_asset(deployment: Deployment) -> dg.AssetsDefinition:
         with deployment.job(context) as job:
             launch = deployment.launch(context)
             if not launch.recipe.export.format:
-                context.log.info("Skipped, as export.format is not set.")
+                yield from _skip(context, "export.format is not set")
                 return
             experiment = _advance(context, deployment, job, "mix")
             directory = deployment.folder.experiment(experiment.name) / ASSETS["export"]
@@ -82,6 +82,13 @@ def export_asset(deployment: Deployment) -> dg.AssetsDefinition:
             yield dg.MaterializeResult(metadata=metadata.of_export(experiment, manifest, directory))
 
     return asset
+
+
+def _skip(context: dg.AssetExecutionContext, why: str) -> Events:
+    context.log.info(f"Skipped, as {why}.")
+    # A backfill counts a partition that yields nothing as failed.
+    if "dagster/backfill" in context.run.tags:
+        yield dg.MaterializeResult(metadata={"skipped": why, "dagster/row_count": 0})
 
 
 def _advance(context: dg.AssetExecutionContext, deployment: Deployment, job: Job, stage: str) -> Experiment:

@@ -22,6 +22,7 @@ def build_definitions(
     *,
     automatic: bool = False,
     poll_seconds: int = 30,
+    quiet_seconds: int = 60,
     workers: int | None = None,
     memory: str | None = None,
     scheduler: str | None = None,
@@ -29,7 +30,7 @@ def build_definitions(
     """The graph over one data folder, with its jobs, schedule and sensors, ready for `Definitions.merge`.
 
     `automatic` starts the schedule and the new_files sensor without a click. Sensors look every `poll_seconds`,
-    and a batch must have been still for that long before it is read.
+    and a batch must have been still for `quiet_seconds` before it is read.
     """
     prefix = key_prefix.split("/") if isinstance(key_prefix, str) else key_prefix
     deployment = Deployment(DataFolder.at(data), tuple(filter(None, prefix)))
@@ -52,10 +53,10 @@ def build_definitions(
     return dg.Definitions(
         assets=[raw, *of_experiments],
         jobs=[ingest, experiment],
-        schedules=[automation.nightly_schedule(deployment, ingest, cron, poll_seconds, automatic)],
+        schedules=[automation.nightly_schedule(deployment, ingest, cron, quiet_seconds, automatic)],
         sensors=[
             automation.partitions_sensor(deployment, poll_seconds),
-            automation.new_files_sensor(deployment, ingest, poll_seconds, automatic),
+            automation.new_files_sensor(deployment, ingest, poll_seconds, quiet_seconds, automatic),
             automation.followers_sensor(deployment, experiment, poll_seconds),
         ],
         resources={deployment.name("compute"): Compute(workers=workers, memory=memory, scheduler=scheduler)},

@@ -11,6 +11,7 @@ import dagster as dg
 from corpus_assets.errors import CorpusError
 from corpus_assets.experiments.launch import Launch
 from corpus_assets.experiments.stages import STAGES
+from corpus_assets.store.faults import faults_explained
 from corpus_assets.store.folder import DataFolder
 from corpus_assets.store.workers import Job
 
@@ -43,7 +44,10 @@ class Deployment:
     def job(self, context: dg.AssetExecutionContext) -> Iterator[Job]:
         """Workers for a step. A user's mistake in it is shown as a message, and is not retried."""
         try:
-            with getattr(context.resources, self.name("compute")).job(self.folder) as job:
+            with (
+                getattr(context.resources, self.name("compute")).job(self.folder) as job,
+                faults_explained(self.folder),
+            ):
                 yield job
         except CorpusError as error:
             raise dg.Failure(str(error), allow_retries=False) from None

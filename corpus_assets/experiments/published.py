@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import duckdb
+
 from corpus_assets.errors import CorpusError, did_you_mean
 from corpus_assets.experiments.record import Record, experiment_names
 from corpus_assets.experiments.stages import MAIN_STAGES, selected_batches, settings_key
@@ -95,8 +97,8 @@ def _follow_a_move(folder: DataFolder) -> None:
     """Stored views must hold absolute paths, so they are written again when the data folder has moved."""
     for name in experiment_names(folder):
         if _location(folder, name) != str(folder.root):
-            # The commands do not need these views, so a read-only folder still works.
-            with suppress(OSError), folder.lock("results", name):
+            # The commands do not need these views, so a read-only or damaged folder still opens.
+            with suppress(OSError, duckdb.Error), folder.lock("results", name):
                 if results := load_results(folder, name):
                     _write_views(folder, name, results)
 

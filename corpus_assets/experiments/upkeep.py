@@ -5,7 +5,6 @@ from corpus_assets.experiments.record import BASELINE, Record, experiment_names
 from corpus_assets.experiments.stages import MAIN_STAGES, STAGES, selected_batches
 from corpus_assets.ingest.pending import pending_batches
 from corpus_assets.store.batches import DEMO_SNAPSHOT, stored_batches
-from corpus_assets.store.files import fingerprint
 from corpus_assets.store.folder import DataFolder
 
 
@@ -16,19 +15,20 @@ def waiting_batches(folder: DataFolder, *, retry_refused: bool = False) -> list[
 
 
 def batches_due(folder: DataFolder, quiet_seconds: float) -> dict[str, str]:
-    """The batches to read now, each with a fingerprint of the work, so that the same work is asked for once."""
-    pending = [
-        waiting for waiting in pending_batches(folder, quiet_seconds) if waiting.snapshot != DEMO_SNAPSHOT
-    ]
-    if ready := [waiting for waiting in pending if not waiting.arriving]:
-        return {f"{waiting.source}/{waiting.snapshot}": waiting.fingerprint for waiting in ready}
-    # Batches may have been read by hand. Reading one again is free, and sets the refresh going.
-    arriving = {f"{waiting.source}/{waiting.snapshot}" for waiting in pending}
+    """The batches to read now, each with a fingerprint of the work, so that it is asked for only once."""
+    return {
+        f"{waiting.source}/{waiting.snapshot}": waiting.fingerprint
+        for waiting in pending_batches(folder, quiet_seconds)
+        if waiting.snapshot != DEMO_SNAPSHOT and not waiting.arriving
+    }
+
+
+def batch_to_wake_followers(folder: DataFolder) -> dict[str, str]:
+    """If a batch read by hand left followers stale, one to read again: that is free, and a refresh ensues."""
+    waiting = waiting_batches(folder)
     stored = [batch for batch in stored_batches(folder) if batch.shards and batch.snapshot != DEMO_SNAPSHOT]
-    settled = [batch for batch in stored if batch.name not in arriving]
-    if settled and (followers := followers_due(folder)):
-        return {settled[-1].name: fingerprint(followers, [batch.key for batch in stored])}
-    return {}
+    settled = [batch for batch in stored if batch.name not in waiting]
+    return {settled[-1].name: settled[-1].key} if settled and followers_due(folder) else {}
 
 
 def followers_due(folder: DataFolder) -> list[str]:

@@ -20,7 +20,7 @@ from corpus_assets.report.samples import redacted, samples
 from corpus_assets.store.corpus import Corpus, total
 from corpus_assets.store.views import open_views
 
-_BINS, _MOST_DOCUMENTS, _NEAR_MISSES, _TOP = 39, 500_000, 3, 12
+_BINS, _MOST_DOCUMENTS, _NEAR_MISSES, _TOP = 39, 500_000, 2, 12
 
 
 class Distributions:

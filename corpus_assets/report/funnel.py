@@ -54,7 +54,7 @@ def funnel_table(funnel: Funnel) -> Table:
         [step, size.documents, Share.of(size.documents, start.documents), size.words, Bytes(size.bytes)]
         for step, size in sizes.items()
     ]
-    return Table("Funnel", ["step", "documents", "of input", "words", "text"], rows)
+    return Table("Survival funnel", ["step", "documents", "of input", "words", "text"], rows)
 
 
 def sources_table(funnel: Funnel) -> Table:
@@ -89,7 +89,7 @@ def duplicates_table(corpus: Corpus) -> Table:
         [DUPLICATE_KINDS.get(count.rule, "too little left after cuts"), count.rule, count.first, count.words]
         for count in rule_counts(corpus.tallies, "duplicate")
     ]
-    return Table("Duplicates", ["kind", "reason", "documents", "words"], rows)
+    return Table("Duplicates removed", ["kind", "reason", "documents", "words"], rows)
 
 
 def shares(mix: Corpus, amount: str) -> dict[str, Share]:

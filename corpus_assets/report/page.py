@@ -14,7 +14,6 @@ from corpus_assets.report.distributions import Distributions, domains, overlaps
 from corpus_assets.report.duplicates import largest_clusters
 from corpus_assets.report.elements import Bytes, Element, Listing, Note, Share, Table, shown, visible
 from corpus_assets.store.corpus import total
-from corpus_assets.store.faults import faults_explained
 from corpus_assets.store.files import atomically
 
 
@@ -25,12 +24,11 @@ def write_page(path: Path, *experiments: Experiment) -> None:
     experiment = experiments[-1]
     environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
     environment.filters |= {"shown": shown, "visible": visible}
-    with faults_explained(experiment.folder):
-        chapters = {
-            title: [(kind, list(run)) for kind, run in groupby(shown_elements, lambda e: type(e).__name__)]
-            for title, elements in _chapters(*experiments)
-            if (shown_elements := [e for e in elements if not isinstance(e, Table) or e.rows])
-        }
+    chapters = {
+        title: [(kind, list(run)) for kind, run in groupby(shown_elements, lambda e: type(e).__name__)]
+        for title, elements in _chapters(*experiments)
+        if (shown_elements := [e for e in elements if not isinstance(e, Table) or e.rows])
+    }
     page = environment.get_template("page.html").render(
         title=" → ".join(each.name for each in experiments),
         batches=list(experiment.results.raw.batches),

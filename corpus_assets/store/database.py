@@ -16,7 +16,8 @@ from corpus_assets.store.files import atomically
 FILE_OPTIONS = (
     "STORAGE_VERSION 'v1.4.0', BLOCK_SIZE 16384, ROW_GROUP_SIZE 8192, RECOVERY_MODE 'no_wal_writes'"
 )
-_COMPRESSED = {"text", "metadata"}
+# Naming the method also spares DuckDB from trying all the others on a column.
+_COMPRESSED = {"text", "metadata", "doc_key", "id", "url"}
 _local = threading.local()
 
 

@@ -43,8 +43,9 @@ def faults_explained(folder: DataFolder) -> Iterator[None]:
 
 def _name_damaged_files(folder: DataFolder, error: Exception) -> None:
     stored = [*folder.cache.glob("*/*.duckdb"), *folder.root.glob(f"{RAW_SHARDS}/*.duckdb")]
-    # DuckDB names a file that it cannot open, but not always one with a bad block.
-    suspects = [path for path in stored if path.name in str(error)] or stored
+    # DuckDB names a file that it cannot open, but not one with a bad block. Its neighbours may be bad too.
+    places = {path.parent for path in stored if path.name in str(error)}
+    suspects = [path for path in stored if path.parent in places or not places]
     damaged = [] if "No files found" in str(error) else [path for path in suspects if not _is_whole(path)]
     for path in damaged:
         path.replace(path.with_suffix(".corrupt"))

@@ -52,14 +52,8 @@ def _definitions(results: Results) -> Iterator[tuple[str, str]]:
     yield "raw", f"SELECT {_DOCUMENT} FROM stored.records WHERE error IS NULL"
     for view, stage in STAGE_OF_VIEW.items():
         if stage not in results.stages:
-            stale = literal(
-                f"The view {view} is not current, as a stage before it changed. Materialize {view}_corpus."
-            )
-            places = ", NULL::BIGINT AS position, NULL::INTEGER AS epoch" * (stage == "mix")
-            yield (
-                view,
-                f"SELECT *{places} FROM (FROM raw LIMIT 0) RIGHT JOIN (SELECT) ON true WHERE error({stale})",
-            )
+            places = ", 0::BIGINT AS position, 0 AS epoch" * (stage == "mix")
+            yield view, _refusal(f"SELECT *{places} FROM raw", view)
             continue
         corpus = results.stages[stage]
         if stage == "mix":
@@ -77,7 +71,15 @@ def _definitions(results: Results) -> Iterator[tuple[str, str]]:
     yield "stored.signals", _signals(results.stages["filter"])
     yield "signals", "SELECT * EXCLUDE (shard, row) FROM stored.signals"
     yield "ledger", _ledger(results)
-    yield "cuts", _cuts(results)
+    yield "cuts", _cuts(results) if "dedup" in results.stages else _refusal(_cuts(results), "cuts")
+
+
+def _refusal(columns: str, view: str) -> str:
+    """A view with its usual columns, that fails on any use."""
+    message = literal(f"The view {view} is not current, as a stage before it changed. Run the later stages.")
+    return (
+        f"FROM (FROM ({columns}) LIMIT 0) UNION ALL BY NAME (SELECT NULL AS doc_key WHERE error({message}))"
+    )
 
 
 def _texts(corpus: Corpus) -> str:

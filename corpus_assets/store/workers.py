@@ -27,6 +27,8 @@ Result = TypeVar("Result")
 MEGABYTE = 2**20
 # Below this much input, starting processes takes longer than the work.
 WORTH_A_POOL = 96 * MEGABYTE
+_LEAST_SPLIT = 8 * MEGABYTE
+_CONNECT_SECONDS = 10
 # Python, the libraries and the shard in hand take the rest of a worker's memory.
 _SHARE_FOR_DATA = 0.4
 
@@ -50,7 +52,7 @@ class Job:
 
     def splits(self, size: int) -> int:
         """Into how many parts to hash `size` bytes, so that one can be sorted within the budget."""
-        return max(math.ceil(4 * size / self.budget), min(self.workers, math.ceil(size / (8 * MEGABYTE))), 1)
+        return max(math.ceil(4 * size / self.budget), min(self.workers, math.ceil(size / _LEAST_SPLIT)), 1)
 
     def map(
         self, label: str, function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]], *, size: int
@@ -183,6 +185,6 @@ def _dask_client(address: str) -> Any:
     except ImportError as error:
         raise Fault('A scheduler needs the dask extra: pip install ".[dask]"') from error
     try:
-        return Client(address, timeout=10, set_as_default=False)
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise Fault(f"No Dask scheduler answers at {address}.") from error

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from corpus_assets.dedup.decontamination.index import build_index
-from corpus_assets.dedup.decontamination.items import Items, read_items
+from corpus_assets.dedup.decontamination.items import Items
 from corpus_assets.dedup.decontamination.matching import store_matches
 from corpus_assets.recipes.dedup import DecontaminateRecipe
 from corpus_assets.store.corpus import Block, Corpus
@@ -21,10 +21,9 @@ _REASONS = pa.array([["eval_sets"]], pa.large_list(pa.large_string()))
 
 
 def remove_contaminated(
-    job: Job, corpus: Corpus, recipe: DecontaminateRecipe
+    job: Job, corpus: Corpus, items: Items, recipe: DecontaminateRecipe
 ) -> tuple[list[Block], list[Path], list[dict[str, Any]]]:
     """The blocks with their contaminated documents marked, the files of matches, and facts about each set."""
-    items = read_items(recipe)
     index = build_index(items, recipe.ngram_size)
     content = fingerprint(items.texts, items.item_of_field, items.set_of_item, recipe.ngram_size, VERSION)
     matches = {shard.id: job.folder.derived("matches", shard.text_key, content) for shard in corpus.shards}

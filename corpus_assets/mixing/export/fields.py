@@ -1,6 +1,6 @@
 """Giving the input's other fields back as the columns that they were."""
 
-from collections import defaultdict
+import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,42 +15,51 @@ from corpus_assets.store.folder import DataFolder
 
 MOST_FIELDS = 2000
 _LONGEST_STRUCTURE = 20_000
+_AS_JSON = '"JSON"'
+_TYPED_COLUMNS = pa.schema(dict.fromkeys(["batch", "file", "key", "type"], pa.string()))
 
 
 class Field(NamedTuple):
     key: str  # in the input
     name: str  # in the export
-    type: str  # DuckDB's
+    type: str  # as DuckDB's json_transform takes it
 
 
 def fields_of(folder: DataFolder, corpus: Corpus, taken: Sequence[str]) -> tuple[Field, ...]:
     """Every field of any record, with a type that all its values fit. A name that is taken gets a prefix."""
+    files = [
+        {"batch": batch.name, "file": file.name, "key": key, "type": type_name}
+        for batch in stored_batches(folder)
+        for file in batch.files
+        for key, type_name in file.columns.items()
+    ]
     found = query(
         f"""
-        SELECT key, json_group_structure(value)::VARCHAR AS structure,
+        WITH cells AS (
+            SELECT source || '/' || snapshot AS batch, file, cell.key, cell.value, cell.id AS place
+            FROM {scan(shard.raw for shard in corpus.shards)}, json_each(metadata) AS cell
+        )
+        SELECT key, list(DISTINCT type) AS declared, json_group_structure(value)::VARCHAR AS structure,
                bool_or(regexp_matches(value, '[0-9]{{19}}')) AS has_huge_numbers
-        FROM (SELECT metadata FROM {scan(shard.raw for shard in corpus.shards)} WHERE metadata != '{{}}'),
-             json_each(metadata)
-        GROUP BY key ORDER BY min(id), key LIMIT {MOST_FIELDS + 1}
-        """
+        FROM cells LEFT JOIN typed_columns USING (batch, file, key)
+        GROUP BY key ORDER BY min(place), key LIMIT {MOST_FIELDS + 1}
+        """,
+        typed_columns=pa.Table.from_pylist(files, _TYPED_COLUMNS),
     ).to_pylist()
     if len(found) > MOST_FIELDS:
         raise CorpusError(
             f"The input has over {MOST_FIELDS:,} different fields. Export without its metadata."
         )
-    declared = defaultdict(set)
-    for batch in stored_batches(folder):
-        for file in (file for pack in batch.packs for file in pack.files if batch.name in corpus.batches):
-            for key, type_name in file.columns.items():
-                declared[key].add(type_name)
     fields, names = [], {name.lower() for name in taken}
-    for key, structure, has_huge_numbers in map(dict.values, found):
+    for key, declared, structure, has_huge_numbers in map(dict.values, found):
         name = key
         while name.lower() in names or not name:
             name = f"metadata_{name}"
         names.add(name.lower())
-        kind = declared[key].pop() if len(declared[key]) == 1 else _inferred(structure, has_huge_numbers)
-        fields.append(Field(key, name, kind))
+        all_agree = len(declared) == 1 and declared[0]
+        fields.append(
+            Field(key, name, json.dumps(declared[0]) if all_agree else _inferred(structure, has_huge_numbers))
+        )
     return tuple(fields)
 
 
@@ -61,7 +70,9 @@ def with_fields(table: pa.Table, fields: Sequence[Field]) -> pa.Table:
     metadata, table = table.select(["metadata"]), table.drop_columns("metadata")
     if not fields:
         return table
-    casts = ", ".join(f"cells[{number}]::{field.type} AS c{number}" for number, field in enumerate(fields, 1))
+    casts = ", ".join(
+        f"json_transform(cells[{n}], {literal(f.type)}) AS c{n}" for n, f in enumerate(fields, 1)
+    )
     columns = query(
         f"SELECT {casts} FROM (SELECT json_extract(metadata, $paths) AS cells FROM documents)",
         documents=metadata,
@@ -73,15 +84,12 @@ def with_fields(table: pa.Table, fields: Sequence[Field]) -> pa.Table:
 def _inferred(structure: str, has_huge_numbers: bool) -> str:
     if not has_huge_numbers:
         structure = structure.replace('"UBIGINT"', '"BIGINT"').replace('"HUGEINT"', '"BIGINT"')
-    if len(structure) > _LONGEST_STRUCTURE or '"HUGEINT"' in structure:
-        return "JSON"
     structure = structure.replace('"NULL"', '"VARCHAR"')
     try:
-        return query(f"SELECT typeof(json_transform('null', {literal(structure)})) AS type")["type"][
-            0
-        ].as_py()
+        query(f"SELECT json_transform('null', {literal(structure)})")
     except duckdb.Error:  # keys that a struct cannot have, such as two that differ only in case
-        return "JSON"
+        return _AS_JSON
+    return _AS_JSON if len(structure) > _LONGEST_STRUCTURE or '"HUGEINT"' in structure else structure
 
 
 def _pointer(key: str) -> str:

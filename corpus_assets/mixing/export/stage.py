@@ -18,7 +18,6 @@ from corpus_assets.recipes.outputs import Format
 from corpus_assets.recipes.recipe import Changes, Recipe, merged
 from corpus_assets.report.card import dataset_card
 from corpus_assets.report.funnel import funnel_json
-from corpus_assets.store.faults import faults_explained
 from corpus_assets.store.files import UNFINISHED
 from corpus_assets.store.views import STAGE_OF_VIEW, VIEWS, open_views
 from corpus_assets.store.workers import Job
@@ -39,7 +38,6 @@ def export_view(
     _refuse_mistakes(experiment, recipe, view)
     with (
         job.folder.lock("export", str(directory.resolve())),
-        faults_explained(job.folder),
         staging_in(directory.resolve(), names_of_part(0, format)) as staging,
     ):
         writer, about_tokens = _writer(job, recipe, Writer(format, staging))

@@ -1,0 +1,193 @@
+import gzip
+import json
+
+import dagster as dg
+import pytest
+import yaml
+
+from corpus_assets import CorpusError
+from corpus_assets.experiments.record import Record, experiment_names
+from corpus_assets_tests.commands import cli, pages, shell, sql, write_jsonl
+
+
+@pytest.fixture
+def web(tmp_path):
+    return write_jsonl(tmp_path / "in" / "web.jsonl", pages(60))
+
+
+def records(folder, experiment="baseline"):
+    rows = sql(
+        folder, "SELECT source || '/' || snapshot AS batch, count(*) AS n FROM ledger GROUP BY 1", experiment
+    )
+    return {row["batch"]: row["n"] for row in rows}
+
+
+def test_batches_accumulate_and_runs_appear_in_dagster(folder, web, tmp_path):
+    assert "deduplicated" in cli(folder, "run", web).stdout
+    cli(folder, "run", f"news={web}", "--snapshot", "2024")
+    write_jsonl(folder.inbox / "forum" / "1" / "posts.jsonl", pages(5, 100))
+    cli(folder, "run")
+    assert records(folder) == {"default/default": 60, "news/2024": 60, "forum/1": 5}
+    with dg.DagsterInstance.from_config(str(folder.root / "dagster")) as instance:
+        assert (
+            sorted(run.job_name for run in instance.get_runs())
+            == ["ingest_batch"] * 3 + ["run_experiment"] * 3
+        )
+        assert set(instance.get_dynamic_partitions("batch")) == set(records(folder))
+
+
+def test_a_path_may_hold_an_equals_sign(folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cli(folder, "run", write_jsonl(tmp_path / "lang=en" / "a.jsonl", pages(3)).relative_to(tmp_path))
+    assert records(folder) == {"default/default": 3}
+
+
+def test_set_is_laid_over_the_record_and_recipe_replaces_it(folder, web):
+    cli(
+        folder,
+        "run",
+        web,
+        "--set",
+        "filter.min_words=50",
+        "--set",
+        "filter.per_source.default.max_caps_ratio=null",
+    )
+    cli(folder, "run", "--set", "mix.total=1e3")
+    recipe = yaml.safe_load(cli(folder, "recipe").stdout)
+    assert (recipe["filter"]["min_words"], recipe["mix"]["total"]) == (50, 1000)
+    cli(folder, "run", "--recipe", "dedup-only")
+    assert (
+        Record(folder, "baseline").recipe.filter.per_source,
+        Record(folder, "baseline").recipe.mix.total,
+    ) == ({}, None)
+    history = cli(folder, "recipe", "--history").stdout
+    assert (
+        history.index("filter.min_words=50")
+        < history.index("mix.total=1000")
+        < history.index("min_words=null")
+    )
+
+
+def test_a_printed_recipe_can_be_run_again(folder, web, tmp_path):
+    cli(folder, "run", web, "--recipe", "fineweb", "--set", "filter.languages=[no,en]")
+    (tmp_path / "mine.yaml").write_text(cli(folder, "recipe").stdout)
+    cli(folder, "run", "--recipe", tmp_path / "mine.yaml", "--experiment", "again")
+    assert Record(folder, "again").recipe == Record(folder, "baseline").recipe
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ("filter.min_word=5", "Did you mean min_words"),
+        ("min_words=5", "Did you mean filter.min_words"),
+        ("dedup.threshold=1.5", "dedup.threshold cannot be 1.5.*above 0 and at most 1"),
+        ("dedup.threshold=.nan", "dedup.threshold cannot be"),
+        ("filter.min_words=false", "set it to null"),
+        ("mix.unit=pages", "'words', 'documents'"),
+        ("mix.temperature", "needs a value"),
+        ("decontaminate.eval_sets=[nowhere.jsonl]", "does not exist"),
+        ("mix.weights.news=1", "must name every source"),
+        ("filter.batches=[news]", "matches no batch"),
+    ],
+)
+def test_a_wrong_setting_is_refused_and_not_recorded(folder, web, setting, message):
+    with pytest.raises(CorpusError, match=message):
+        cli(folder, "run", web, "--set", setting)
+    assert experiment_names(folder) == []
+
+
+@pytest.mark.parametrize(
+    "names", [["../up={}"], ["{}", "--snapshot", "../up"], ["{}", "--experiment", "../up"]]
+)
+def test_names_cannot_reach_outside_the_data_folder(folder, web, names):
+    with pytest.raises(CorpusError, match="cannot name"):
+        cli(folder, "run", *(name.format(web) for name in names))
+    assert sorted(path.name for path in folder.root.parent.iterdir()) == ["in"]
+
+
+def test_a_damaged_file_fails_by_name_loses_nothing_else_and_poisons_no_later_run(folder, web, tmp_path):
+    cut = tmp_path / "cut.jsonl.gz"
+    cut.write_bytes(gzip.compress(web.read_bytes())[:5000])
+    with pytest.raises(CorpusError, match=r"cut\.jsonl\.gz"):
+        cli(folder, "run", f"bad={cut}", f"web={web}")
+    cli(folder, "run")
+    assert records(folder) == {"web/default": 60}
+    assert "cut.jsonl.gz" in cli(folder, "run", f"bad={cut}", "--skip-damaged").stderr
+    assert sql(folder, "SELECT file FROM ledger WHERE fate = 'unreadable'") == [{"file": "cut.jsonl.gz"}]
+
+
+def test_a_corpus_that_loses_every_document_still_has_typed_views_and_a_report(folder, tmp_path):
+    result = cli(folder, "run", write_jsonl(tmp_path / "junk.jsonl", ["", "short"]))
+    assert "No document of default is left in filtered" in result.stderr
+    assert sql(folder, "SELECT count(text) AS n, typeof(max(position)) AS type FROM mixed") == [
+        {"n": 0, "type": "BIGINT"}
+    ]
+    cli(folder, "report", tmp_path / "report.html")
+    assert "Wrote 0 rows" in cli(folder, "export", tmp_path / "out").stdout
+
+
+def test_a_sample_is_tried_and_nothing_is_stored(folder, web):
+    output = cli(folder, "run", f"a={web}", f"b={web}", "--sample", 41).stdout
+    assert ["records", "41"] in [line.split()[:2] for line in output.splitlines()]
+    assert not folder.root.exists()
+
+
+def test_a_sweep_runs_its_grid_beside_the_baseline(folder, web):
+    cli(folder, "run", web, "--set", "mix.seed=7")
+    output = cli(folder, "sweep", "filter.min_words=30,200", "dedup.threshold=0.7,null").stdout
+    names = [
+        f"min_words={words}+threshold={threshold}" for words in (200, 30) for threshold in ("0.7", "null")
+    ]
+    assert experiment_names(folder) == ["baseline", *names] and all(name in output for name in names)
+    recipe = Record(folder, names[1]).recipe
+    assert Record(folder, "baseline").recipe.differences(recipe) == {
+        "filter.min_words": (30, 200),
+        "dedup.threshold": (0.8, None),
+    }
+
+
+def test_a_mistake_gets_one_message_on_standard_error(folder):
+    result = shell("run", "nowhere.jsonl", "--data", folder.root)
+    assert (result.returncode, result.stdout, result.stderr) == (
+        1,
+        "",
+        "Error: nowhere.jsonl does not exist.\n",
+    )
+
+
+def test_help_loads_no_heavy_library():
+    result = shell("--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert result.returncode == 0 and "typer" in result.stderr
+    assert not [
+        name for name in ("dagster", "duckdb", "numba", "pyarrow", "pydantic") if name in result.stderr
+    ]
+
+
+@pytest.mark.parametrize(
+    "query", ["DROP VIEW raw", "COPY raw TO 'out.csv'", "SELECT 1; CREATE TABLE t (x INT)"]
+)
+def test_sql_is_read_only(demo, query):
+    with pytest.raises(CorpusError, match="read-only"):
+        sql(demo, query)
+
+
+def test_sql_prints_one_array_of_plain_json(demo):
+    assert cli(demo, "sql", "SELECT 1 WHERE false", "--json").stdout == "[]\n"
+    rows = sql(
+        demo, "SELECT metadata, 'nan'::DOUBLE AS x, 1.5 AS x, DATE '2024-01-02' AS day FROM raw ORDER BY id"
+    )
+    assert len(rows) == 2760 and rows[0] == {
+        "metadata": {"kind": "clean"},
+        "x": None,
+        "x_1": 1.5,
+        "day": "2024-01-02",
+    }
+
+
+def test_the_real_crawl_has_a_ledger_row_for_each_record(folder, real_data):
+    paths = {"web": "wet", "pages": "pages", "site": "site-crawl", "code": "sources/code.jsonl.gz"}
+    cli(folder, "run", *(f"{source}={real_data / path}" for source, path in paths.items()))
+    assert sql(folder, "SELECT count(*) AS n, count(DISTINCT doc_key) AS keys FROM ledger") == [
+        {"n": 20_031, "keys": 20_031}
+    ]
+    assert sum(json.loads(cli(folder, "funnel", "--json").stdout)["fates"].values()) == 20_031
