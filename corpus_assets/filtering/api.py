@@ -9,11 +9,20 @@ import pyarrow as pa
 
 from corpus_assets.errors import CorpusError
 from corpus_assets.filtering.documents import in_parts
-from corpus_assets.filtering.steps import function, needed_steps
+from corpus_assets.filtering.learned.model import Scorers, own_classifier, own_language_models
+from corpus_assets.filtering.steps import CLASSIFIER, PERPLEXITY, function, needed_steps
 from corpus_assets.recipes.filter import overridden
 from corpus_assets.recipes.rules import EMPTY
 from corpus_assets.recipes.settings import BASIC, FilterSettings, checks
 from corpus_assets.text.buffers import listed
+
+# The settings that make sense only for a corpus, and what to use in their place.
+_NEEDS_A_CORPUS = {
+    "pareto_alpha": "min_quality_score",
+    "perplexity_buckets": "max_perplexity",
+    "quality_sources": "quality_examples or quality_model",
+    "perplexity_sources": "perplexity_models",
+}
 
 
 class RuleFilter:
@@ -26,7 +35,9 @@ class RuleFilter:
     def __init__(self, settings: Mapping[str, Any] | FilterSettings | None = None) -> None:
         self.settings = settings if isinstance(settings, FilterSettings) else _resolved(settings)
         self.rules = self.settings.rules()
+        self._scorers = _scorers(self.settings)
         steps = needed_steps(self.settings)
+        steps += [CLASSIFIER] * self.settings.judges_quality + [PERPLEXITY] * self.settings.judges_perplexity
         self._measures = [function(step.measure) for step in steps]
         self._reads_urls = any(step.reads_urls for step in steps)
         self._tables = {s.name: function(s.prepare)(*s.values(self.settings)) for s in steps if s.prepare}
@@ -61,7 +72,7 @@ class RuleFilter:
                 )
         found = [
             {name: values for measure in self._measures for name, values in measure(documents).items()}
-            for documents in in_parts(strings, addresses, self.settings, self._tables)
+            for documents in in_parts(strings, addresses, self.settings, self._tables, self._scorers)
         ]
         return (
             found[0]
@@ -77,6 +88,26 @@ def _resolved(settings: Mapping[str, Any] | None) -> FilterSettings:
     given = FilterSettings.checked(settings)
     off = defaults.model_copy(update=dict.fromkeys([*checks(), "repair_encoding", "redact"]))
     return overridden(off, {key: getattr(given, key) for key in settings})
+
+
+def _scorers(settings: FilterSettings) -> Scorers:
+    quality, perplexity = settings.judges_quality, settings.judges_perplexity
+    for key, other in _NEEDS_A_CORPUS.items():
+        if getattr(settings, key) and (perplexity if key.startswith("perplexity") else quality):
+            raise CorpusError(
+                f"{key} needs a corpus, and RuleFilter sees texts alone. Use {other}, or `corpus-assets run`."
+            )
+    settings.check_models()
+    scorers = Scorers.of(
+        own_classifier(settings) if quality else None, own_language_models(settings) if perplexity else {}
+    )
+    if quality and settings.quality_examples:
+        from corpus_assets.filtering.learned.samples import sample_examples
+        from corpus_assets.models.classifier import train_classifier
+
+        good, rest = sample_examples(settings)
+        return scorers._replace(classifier=train_classifier(good.texts, rest.texts))
+    return scorers
 
 
 def _strings(texts: list[str]) -> pa.Array:

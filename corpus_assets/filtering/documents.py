@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from corpus_assets.filtering import blocklists, mojibake
 from corpus_assets.filtering.language import identify
+from corpus_assets.filtering.learned.model import Scorers
 from corpus_assets.filtering.line_edits import edit_lines, measure_edited
 from corpus_assets.filtering.pages import Columns, Pages, ratio
 from corpus_assets.filtering.patterns import patterns, rewrite_lines
@@ -21,6 +22,7 @@ from corpus_assets.text.buffers import Texts
 from corpus_assets.text.words import parts
 
 _HINTS = {name: patterns(*kind.hints) for name, kind in KINDS.items()}
+_NO_MODELS = Scorers()
 
 
 @dataclass
@@ -31,6 +33,7 @@ class Documents:
     urls: pa.Array | None
     settings: FilterSettings
     tables: Mapping[str, np.ndarray]  # what was prepared for each step, by its name
+    scorers: Scorers
 
     @property
     def repaired(self) -> Pages:
@@ -67,12 +70,18 @@ class Documents:
 
 
 def in_parts(
-    texts: pa.Array, urls: pa.Array | None, settings: FilterSettings, tables: Mapping[str, np.ndarray]
+    texts: pa.Array,
+    urls: pa.Array | None,
+    settings: FilterSettings,
+    tables: Mapping[str, np.ndarray],
+    scorers: Scorers = _NO_MODELS,
 ) -> Iterator[Documents]:
     """The documents in runs small enough for all steps to find them in the processor's cache."""
     first = 0
     for part in map(Pages, parts(Texts.of(texts))):
-        yield Documents(part, None if urls is None else urls.slice(first, len(part)), settings, tables)
+        yield Documents(
+            part, None if urls is None else urls.slice(first, len(part)), settings, tables, scorers
+        )
         first += len(part)
 
 
@@ -142,3 +151,16 @@ def edited(documents: Documents) -> Columns:
 def blocked_words(documents: Documents) -> Columns:
     table = documents.tables["blocked_words"]
     return {"blocked_word_count": blocklists.count_blocked_words(documents.edited.texts, table)}
+
+
+def quality_score(documents: Documents) -> Columns:
+    return {"quality_score": documents.scorers.classifier.score(documents.repaired.texts)}
+
+
+def perplexity(documents: Documents) -> Columns:
+    texts, labels = documents.repaired.texts.to_arrow(), documents.languages["language"]
+    values, models = np.full(len(texts), np.nan), documents.scorers.by_language
+    for language in models.keys() & set(labels):
+        rows = np.flatnonzero(labels == language)
+        values[rows] = models[language].score(Texts.of(texts.take(rows))).perplexities
+    return {"perplexity": values}

@@ -6,10 +6,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from corpus_assets.filtering.learned.model import Model, Scorers
 from corpus_assets.filtering.steps import Step, function
 from corpus_assets.recipes.settings import FilterSettings
 from corpus_assets.store.corpus import Shard
 from corpus_assets.store.database import query, scan, write
+
+
+def score_shard(
+    shard: Shard, settings: FilterSettings, files: dict[Step, Path], models: dict[str | None, Model]
+) -> None:
+    by_language = {language: model for language, model in models.items() if language}
+    measure_shard(shard.but(layers=()), settings, files, {}, None, Scorers.of(models.get(None), by_language))
 
 
 def measure_shard(
@@ -18,6 +26,7 @@ def measure_shard(
     files: dict[Step, Path],
     tables: dict[str, Path],
     layer: Path | None,
+    scorers: Scorers | None = None,
 ) -> None:
     from corpus_assets.filtering.documents import in_parts
 
@@ -27,7 +36,7 @@ def measure_shard(
     mapped = {name: np.asarray(np.load(path, mmap_mode="r")) for name, path in tables.items()}
     measured: dict[Step, list[dict[str, np.ndarray]]] = {step: [] for step in files}
     changed, edited = [], []
-    for documents in in_parts(texts, urls, settings, mapped):
+    for documents in in_parts(texts, urls, settings, mapped, scorers or Scorers()):
         for step, found in measured.items():
             found.append(function(step.measure)(documents))
         if layer:

@@ -89,13 +89,16 @@ STEPS = (
         "blocked_words", 1, EDIT_LINES, ("blocked_words",), "documents.blocked_words", "blocklists.word_table"
     ),
 )
+# These come after the others, whose signals choose the training text. The models are in their files' keys.
+CLASSIFIER = Step("classifier", 1, REPAIR, measure="documents.quality_score")
+PERPLEXITY = Step("perplexity", 1, LANGUAGE, measure="documents.perplexity")
 
 
-def needed_steps(settings: FilterSettings) -> list[Step]:
-    """The steps whose signals an active rule or the funnel reads."""
+def needed_steps(settings: FilterSettings, is_reference: bool = False) -> list[Step]:
+    """The steps whose signals an active rule, the funnel or the training of a language model reads."""
     wanted = {rule.signal for rule in settings.rules()}
     if settings.edits_lines:
         wanted.update(EDIT_LINES.signals)
-    if "stopword_ratio" in wanted:
-        wanted.update(LANGUAGE.signals)  # found on the way, so worth keeping
+    if "stopword_ratio" in wanted or settings.judges_perplexity or is_reference:
+        wanted.update(LANGUAGE.signals)
     return [step for step in STEPS if wanted.intersection(step.signals)]

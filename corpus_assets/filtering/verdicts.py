@@ -6,10 +6,11 @@ from pathlib import Path
 from corpus_assets.filtering.redaction import KINDS
 from corpus_assets.recipes.rules import EMPTY, Rule
 from corpus_assets.recipes.signals import LINE_EDITS
-from corpus_assets.store.corpus import Block
+from corpus_assets.store.corpus import Block, Shard
 from corpus_assets.store.database import query, scan, write
 
 VERSION = 1
+SIGNAL_BYTES_PER_ROW = 100
 
 
 def decide(block: Block, rules: Sequence[Rule], path: Path) -> None:
@@ -25,7 +26,7 @@ def decide(block: Block, rules: Sequence[Rule], path: Path) -> None:
                         THEN list_filter([{failures}], lambda key: key IS NOT NULL)
                     ELSE []
                 END AS reasons
-            FROM {_signals(block, block.shards[0].signals)}
+            FROM {signals_sql(block.shards, block.shards[0].signals)}
             POSITIONAL JOIN (SELECT error FROM {scan(shard.raw for shard in block.shards)}) AS raw
         )
         SELECT shard, row,
@@ -51,10 +52,12 @@ def edit_totals(block: Block) -> dict[str, int]:
         names += [f"{name}_{unit}" for name in LINE_EDITS.values() for unit in ("lines", "bytes")]
     sums = ", ".join(f"coalesce(sum({name}) FILTER (fate IS NULL), 0)::BIGINT AS {name}" for name in names)
     fates = f"(SELECT fate FROM {scan(block.decisions)})"
-    return query(f"SELECT {sums} FROM {_signals(block, steps)} POSITIONAL JOIN {fates}").to_pylist()[0]
+    return query(
+        f"SELECT {sums} FROM {signals_sql(block.shards, steps)} POSITIONAL JOIN {fates}"
+    ).to_pylist()[0]
 
 
-def _signals(block: Block, steps: Collection[str]) -> str:
+def signals_sql(shards: Sequence[Shard], steps: Collection[str]) -> str:
     """Every file has a row for each record, in order, so they are joined without a search."""
-    tables = (f"{scan(shard.signals[step] for shard in block.shards)} AS {step}" for step in steps)
+    tables = (f"{scan(shard.signals[step] for shard in shards)} AS {step}" for step in steps)
     return " POSITIONAL JOIN ".join(tables)

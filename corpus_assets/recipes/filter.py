@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 
 from corpus_assets.errors import CorpusError
 from corpus_assets.recipes.profiles import PROFILES
-from corpus_assets.recipes.settings import FilterSettings
+from corpus_assets.recipes.settings import PERPLEXITY_RULES, QUALITY_RULES, FilterSettings
 
 
 class FilterRecipe(FilterSettings):
@@ -27,12 +27,15 @@ class FilterRecipe(FilterSettings):
         return {source: _checked_overrides(source, overrides) for source, overrides in per_source.items()}
 
     def for_source(self, source: str) -> FilterSettings:
-        """The shared settings, then the source's profile, then its own overrides."""
+        """The shared settings, its profile, then its overrides. No model judges a source that it learns."""
         shared = FilterSettings.model_construct(
             **{key: getattr(self, key) for key in FilterSettings.model_fields}
         )
         named = {"profile": source} if source in PROFILES else {}
-        return overridden(shared, named | self.per_source.get(source, {}))
+        own = overridden(shared, named | self.per_source.get(source, {}))
+        references = (QUALITY_RULES, own.quality_sources), (PERPLEXITY_RULES, own.perplexity_sources)
+        exempt = [key for keys, sources in references if source in (sources or ()) for key in keys]
+        return own.model_copy(update=dict.fromkeys(exempt))
 
 
 def overridden(settings: FilterSettings, overrides: Mapping[str, Any]) -> FilterSettings:

@@ -24,9 +24,9 @@ class Rule(NamedTuple):
         return f"{self.signal} {self.comparison} ${self.key}"
 
     def fails(self, values: np.ndarray) -> np.ndarray:
-        """The same test in memory, where NaN stands for null."""
+        """The same test in memory, where NaN or None stands for null."""
         if self.comparison == "not in":
-            return np.array([value not in self.threshold for value in values], bool)
+            return np.array([value is not None and value not in self.threshold for value in values], bool)
         return values < self.threshold if self.comparison == "<" else values > self.threshold
 
 

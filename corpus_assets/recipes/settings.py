@@ -1,10 +1,11 @@
 """Every rule and edit of the filter. Rules stand in the order in which failures are listed."""
 
 from functools import cache
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
+from corpus_assets.errors import CorpusError
 from corpus_assets.recipes.languages import check_languages
 from corpus_assets.recipes.rules import EMPTY, Check, Rule, at_least, at_most, ban, rule
 from corpus_assets.recipes.section import Section, UserFile
@@ -13,6 +14,12 @@ from corpus_assets.recipes.signals import LINE_EDITS
 BASIC, GOPHER, C4 = "basic", "Gopher (Rae et al. 2021)", "C4 (Raffel et al. 2020)"
 FINEWEB, CCNET = "FineWeb (Penedo et al. 2024)", "CCNet (Wenzek et al. 2019)"
 STRICT, MOJIBAKE = "stricter than C4", "encoding"
+GPT3 = "GPT-3 (Brown et al. 2020)"
+QUALITY_RULES = ("min_quality_score", "pareto_alpha")
+PERPLEXITY_RULES = ("max_perplexity", "perplexity_buckets")
+CLASSIFIERS = ("quality_sources", "quality_examples", "quality_model")
+PersonalData = list[Literal["email", "ip", "phone"]]
+_USUALLY_REDACTED: PersonalData = ["email", "ip"]
 _MOST = 10**12
 
 
@@ -137,6 +144,53 @@ class FilterSettings(Section):
         "newline_ratio", FINEWEB, "Most line breaks for each token of the edited text."
     )
 
+    min_quality_score: float | None = at_least("quality_score", GPT3, "Least score of the classifier.", le=1)
+    pareto_alpha: float | None = ban(
+        "pareto_shortfall", GPT3, "Keep a document with probability (2 - its score)^-alpha.", ge=0.1, le=1000
+    )
+    max_perplexity: float | None = rule(Check("perplexity", ">", CCNET), "Highest perplexity.", ge=1)
+    perplexity_buckets: list[Literal["head", "middle", "tail"]] | None = rule(
+        Check("perplexity_bucket", "not in", CCNET), "Buckets of perplexity to keep.", min_length=1
+    )
+
+    quality_sources: list[str] | None = Field(
+        None, min_length=1, description="Curated sources to train the classifier on, against those it judges."
+    )
+    quality_examples: UserFile | None = Field(
+        None, description="A file or folder of labelled documents to train the classifier on."
+    )
+    quality_model: UserFile | None = Field(None, description="Your own fastText classifier, .bin or .ftz.")
+    quality_label: str | None = Field(
+        None,
+        coerce_numbers_to_str=True,
+        description="The good label in quality_model or quality_examples. null: examples have 1 and 0.",
+    )
+    quality_label_field: str = Field(
+        "label", description="The field of quality_examples that holds the label."
+    )
+    pareto_seed: int = Field(0, ge=0, lt=2**63, description="Decides each document's Pareto draw.")
+    perplexity_sources: list[str] | None = Field(
+        None, min_length=1, description="Sources of clean text, to train a 5-gram model for each language."
+    )
+    perplexity_models: dict[str, UserFile] | None = Field(
+        None, description="Your own KenLM files by language, such as {en: en.arpa.bin}."
+    )
+    perplexity_tokenizers: dict[str, UserFile] | None = Field(
+        None, description="The SentencePiece files of perplexity_models, by language."
+    )
+    head_percentile: float = Field(30, gt=0, le=100, description="Where the head bucket ends.")
+    middle_percentile: float = Field(60, gt=0, le=100, description="Where the middle bucket ends.")
+    min_reference_words: int = Field(
+        50_000, ge=1, le=_MOST, description="Fewest words of perplexity_sources that give a language a model."
+    )
+    training_words: int = Field(
+        2_500_000,
+        ge=100,
+        le=10**8,
+        description="Most words to train on, of each language or kind of example.",
+    )
+    training_seed: int = Field(0, ge=0, lt=2**63, description="Decides which documents are trained on.")
+
     repair_encoding: bool | None = Field(True, description="Repair mojibake before anything is measured.")
     max_line_word_length: int | None = Field(
         None, ge=1, le=_MOST, description="Drop a line with more characters than this between white space."
@@ -154,8 +208,8 @@ class FilterSettings(Section):
     drop_policy_lines: bool | None = Field(
         None, description="Drop a line that mentions terms of use, a privacy policy or the use of cookies."
     )
-    redact: list[Literal["email", "ip", "phone"]] | None = Field(
-        default=["email", "ip"], description="Personal data to replace with placeholders."
+    redact: PersonalData | None = Field(
+        _USUALLY_REDACTED, description="Personal data to replace with placeholders."
     )
     cut_passages: bool = Field(True, description="Let dedup cut repeated lines, spans and substrings.")
     profile: Literal["code", "books"] | None = Field(
@@ -163,6 +217,15 @@ class FilterSettings(Section):
     )
 
     _known_languages = field_validator("languages")(check_languages)
+
+    @field_validator("perplexity_models", "perplexity_tokenizers", mode="before")
+    @classmethod
+    def _by_known_language(cls, files: Any) -> Any:
+        if not isinstance(files, dict):
+            return files
+        check_languages(list(map(str, files)))
+        # Mappings are merged into the record, so null is how a language is taken out.
+        return {language: file for language, file in files.items() if file is not None} or None
 
     def rules(self) -> list[Rule]:
         """The rules that are on, in order, and last of all `empty`."""
@@ -174,6 +237,39 @@ class FilterSettings(Section):
                 threshold = 0 if check.ban else value
                 active.append(Rule(key, check.signal, check.comparison, threshold, description, check.paper))
         return [*active, EMPTY]
+
+    def check_models(self) -> None:
+        """Not part of validation: a preset has rules and no models, and overrides are only partial."""
+        named = [f"filter.{key}" for key in CLASSIFIERS if getattr(self, key)]
+        if self.judges_quality and not named:
+            raise CorpusError(
+                "The quality rules need a classifier. Name curated sources, as in "
+                "filter.quality_sources=[wikipedia], or set filter.quality_examples or filter.quality_model."
+            )
+        if self.judges_quality and named[1:]:
+            raise CorpusError(f"{' and '.join(named)} each give a classifier. Set all but one to null.")
+        if self.judges_perplexity and not (self.perplexity_sources or self.perplexity_models):
+            raise CorpusError(
+                "The perplexity rules need a language model. Name sources of clean text, as in "
+                "filter.perplexity_sources=[wikipedia], or set filter.perplexity_models."
+            )
+        if self.quality_model and not self.quality_label:
+            raise CorpusError("filter.quality_model needs filter.quality_label: its good label, such as hq.")
+        for language in self.perplexity_tokenizers or ():
+            if language not in (self.perplexity_models or ()):
+                raise CorpusError(
+                    f"filter.perplexity_tokenizers.{language} needs filter.perplexity_models.{language}."
+                )
+        if self.perplexity_buckets and self.head_percentile > self.middle_percentile:
+            raise CorpusError("filter.head_percentile must not be above filter.middle_percentile.")
+
+    @property
+    def judges_quality(self) -> bool:
+        return any(getattr(self, key) is not None for key in QUALITY_RULES)
+
+    @property
+    def judges_perplexity(self) -> bool:
+        return any(getattr(self, key) is not None for key in PERPLEXITY_RULES)
 
     @property
     def edits_lines(self) -> bool:

@@ -78,5 +78,9 @@ SIGNALS_BY_STEP = {
         "newline_ratio": "Line breaks over tokens, after line edits.",
     },
     "blocked_words": {"blocked_word_count": "Places where a listed word or phrase stands, after line edits."},
+    "classifier": {"quality_score": "The classifier's probability that the text is like its good examples."},
+    "pareto": {"pareto_shortfall": "How far the Pareto draw falls short of 1 - `quality_score`, or 0."},
+    "perplexity": {"perplexity": "Under the model of the text's language. Null without a model or a term."},
+    "buckets": {"perplexity_bucket": "`head`, `middle` or `tail`, by percentile within the language."},
 }
 SIGNALS = {name: meaning for signals in SIGNALS_BY_STEP.values() for name, meaning in signals.items()}

@@ -5,7 +5,7 @@ from corpus_assets.errors import CorpusError
 from corpus_assets.filtering.api import RuleFilter
 from corpus_assets.filtering.stage import filter_corpus
 from corpus_assets.recipes.recipe import load_recipe
-from corpus_assets.recipes.settings import checks
+from corpus_assets.recipes.settings import PERPLEXITY_RULES, QUALITY_RULES, checks
 from corpus_assets_tests.corpora import ledger_of, raw_of
 from corpus_assets_tests.filtering.examples import CHINESE, ENGLISH, EXAMPLES, FRENCH, GERMAN
 
@@ -16,8 +16,9 @@ def preset(name, source="web"):
     return RuleFilter(load_recipe(name).filter.for_source(source))
 
 
-def test_every_rule_has_an_example_but_for_the_block_lists():
-    assert checks().keys() - EXAMPLES.keys() == {"blocked_domains", "blocked_urls", "blocked_words"}
+def test_every_rule_has_an_example_but_for_those_that_need_lists_or_models():
+    lists = {"blocked_domains", "blocked_urls", "blocked_words"}
+    assert checks().keys() - EXAMPLES.keys() == {*lists, *QUALITY_RULES, *PERPLEXITY_RULES}
 
 
 @pytest.mark.parametrize("key", EXAMPLES)

@@ -1,7 +1,7 @@
 import pytest
 
 from corpus_assets.errors import CorpusError
-from corpus_assets.filtering.steps import STEPS
+from corpus_assets.filtering.steps import CLASSIFIER, PERPLEXITY, STEPS
 from corpus_assets.recipes.filter import FilterRecipe
 from corpus_assets.recipes.recipe import load_recipe
 from corpus_assets.recipes.settings import checks
@@ -48,5 +48,6 @@ def test_mistakes_are_refused_with_a_remedy(settings, message):
 
 
 def test_each_signal_has_one_step_and_each_rule_a_signal():
-    assert sorted(signal for step in STEPS for signal in step.signals) == sorted(SIGNALS)
+    measured = [signal for step in (*STEPS, CLASSIFIER, PERPLEXITY) for signal in step.signals]
+    assert sorted([*measured, "pareto_shortfall", "perplexity_bucket"]) == sorted(SIGNALS)
     assert {check.signal for check in checks().values()} <= SIGNALS.keys()
