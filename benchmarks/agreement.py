@@ -38,9 +38,7 @@ def main(paths: list[str]) -> None:
     for path in paths:
         texts = read_texts(path)
         with tempfile.TemporaryDirectory() as folder:
-            differing = disagreements(
-                texts, datatrove(write_jsonl(texts, Path(folder, "text.jsonl")))["reasons"]
-            )
+            differing = disagreements(texts, datatrove(write_jsonl(texts, Path(folder, "text.jsonl")))["reasons"])
         print(f"\n{path}: {1 - differing.total() / len(texts):.2%} of {len(texts):,} verdicts agree")
         print_header("Dropped only by", "Rule", "Documents")
         for (tool, rule), count in differing.most_common():

@@ -20,9 +20,7 @@ REQUIREMENTS = {
     "minhash": ["daft>=0.7", "rensa>=0.5", "polars", "numpy"],
     "divsufsort": ["pydivsufsort"],
 }
-ONE_THREAD = dict.fromkeys(
-    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS", "POLARS_MAX_THREADS"], "1"
-)
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS", "POLARS_MAX_THREADS"], "1")
 # The references in the tests are baselines too.
 sys.path.insert(0, str(HERE.parent))
 
@@ -76,9 +74,7 @@ def run(*command: object, **environment: str) -> Usage:
     """Run a command to its end, with its libraries held to one thread and their telemetry off."""
     start = time.perf_counter()
     settings = os.environ | ONE_THREAD | {"DO_NOT_TRACK": "1"} | environment
-    with subprocess.Popen(
-        list(map(str, command)), stdout=subprocess.PIPE, text=True, env=settings
-    ) as process:
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True, env=settings) as process:
         assert process.stdout
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
@@ -101,9 +97,7 @@ def peer_python(name: str) -> Path:
 
 def print_row(*cells: object) -> None:
     """One row of a Markdown table."""
-    texts = (
-        f"{cell:,.{0 if cell >= 100 else 2}f}" if isinstance(cell, float) else str(cell) for cell in cells
-    )
+    texts = (f"{cell:,.{0 if cell >= 100 else 2}f}" if isinstance(cell, float) else str(cell) for cell in cells)
     print("| " + " | ".join(texts) + " |", flush=True)
 
 
@@ -111,3 +105,16 @@ def print_header(*names: str) -> None:
     print()
     print_row(*names)
     print_row(*["---"] * len(names))
+
+
+def product(*arguments: object, **environment: str) -> Usage:
+    """Run a corpus-assets command."""
+    return run(sys.executable, "-m", "corpus_assets", *arguments, **environment)
+
+
+def median_of(measure: Callable[[], Usage]) -> Usage:
+    return sorted((measure() for _ in range(REPEATS)), key=lambda usage: usage.cpu)[REPEATS // 2]
+
+
+def disk_used(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())

@@ -123,9 +123,7 @@ def dolma_cuts(documents, folder):
 def as_documents(texts, folder):
     (folder / "documents").mkdir(parents=True)
     path = folder / "documents" / "part.jsonl.zst"
-    path.write_bytes(
-        pa.compress(harness.write_jsonl(texts, folder / "plain").read_bytes(), "zstd", asbytes=True)
-    )
+    path.write_bytes(pa.compress(harness.write_jsonl(texts, folder / "plain").read_bytes(), "zstd", asbytes=True))
     return path
 
 

@@ -50,9 +50,7 @@ def compare(texts: list[str], folder: Path) -> None:
     one_by_one = sample_size / cpu_seconds(lambda: list(map(rules.reasons, sample)))
     row("Basic rules, a call for each text", one_by_one, "plain Python", plain)
 
-    spacy, split = (
-        sample_size / datatrove(sample_path, tokenizer)["cpu"] for tokenizer in ("spacy", "split")
-    )
+    spacy, split = (sample_size / datatrove(sample_path, tokenizer)["cpu"] for tokenizer in ("spacy", "split"))
     ours = size / cpu_seconds(lambda: in_memory(path))
     row("Gopher, C4 and FineWeb: JSON Lines to verdicts", ours, "datatrove", spacy)
     row("The same", ours, "datatrove with str.split", split)

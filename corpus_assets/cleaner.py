@@ -49,9 +49,7 @@ class CorpusCleaner:
             raise CorpusError(f"There are {len(documents)} documents and {len(tags)} source tags.")
         reasons = self.filter.reasons_of_all(documents)
         passed = [index for index, failed in enumerate(reasons) if not failed]
-        _, kept, clusters = self.deduplicator.deduplicate(
-            [documents[index] for index in passed], self.threshold
-        )
+        _, kept, clusters = self.deduplicator.deduplicate([documents[index] for index in passed], self.threshold)
         sources: dict[str, list[str]] = {tag: [] for tag in tags}
         for index in kept:
             sources[tags[passed[index]]].append(documents[passed[index]])

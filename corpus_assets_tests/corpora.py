@@ -29,9 +29,7 @@ def raw_of(job, batches, shard_rows=1000):
 def _raw_shard(job, rows):
     file = job.folder.raw_shard(rows)
     shard = int(file.stem[:15], 16)
-    write(
-        file, pa.Table.from_pylist([r | {"shard": shard, "row": i} for i, r in enumerate(rows)], RAW_SCHEMA)
-    )
+    write(file, pa.Table.from_pylist([r | {"shard": shard, "row": i} for i, r in enumerate(rows)], RAW_SCHEMA))
     texts = [row["text"] for row in rows if row["text"] is not None]
     return RawShard(
         id=shard,

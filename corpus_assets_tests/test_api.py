@@ -19,20 +19,14 @@ def test_the_cleaner_filters_deduplicates_and_mixes():
         "deduplicated": clean,
         "mixed": 100,
     }
-    assert result.counts == {"news": 50, "web": 50} and {kinds[TEXTS.index(text)] for text in result.mix} == {
-        "clean"
-    }
+    assert result.counts == {"news": 50, "web": 50} and {kinds[TEXTS.index(text)] for text in result.mix} == {"clean"}
     assert {kinds[cluster[0]] for cluster in result.clusters} == {"clean"}
     assert sum(len(cluster) - 1 for cluster in result.clusters) == copies
 
 
 def test_the_api_and_the_assets_keep_the_same_documents(folder, tmp_path):
-    run_without_dagster(
-        folder, {"web/1": write_jsonl(tmp_path / "in.jsonl", TEXTS)}, {"filter": {"redact": []}}
-    )
-    assert sorted(CorpusCleaner().clean(TEXTS).mix) == sorted(
-        row["text"] for row in sql(folder, "FROM mixed")
-    )
+    run_without_dagster(folder, {"web/1": write_jsonl(tmp_path / "in.jsonl", TEXTS)}, {"filter": {"redact": []}})
+    assert sorted(CorpusCleaner().clean(TEXTS).mix) == sorted(row["text"] for row in sql(folder, "FROM mixed"))
 
 
 def test_nothing_cleans_to_nothing():
@@ -57,9 +51,7 @@ def test_on_a_real_crawl_every_removal_is_right_and_hardly_any_is_missed(real_da
     texts = list(dict.fromkeys(text for table in tables for text in table["text"].to_pylist()))
     sets, numbers = [shingles(text) for text in texts], {}
     cells = [
-        (row, numbers.setdefault(shingle, len(numbers)))
-        for row, of_text in enumerate(sets)
-        for shingle in of_text
+        (row, numbers.setdefault(shingle, len(numbers))) for row, of_text in enumerate(sets) for shingle in of_text
     ]
     matrix = csr_array(([1] * len(cells), tuple(zip(*cells, strict=True))), shape=(len(texts), len(numbers)))
     shared, sizes = (matrix @ matrix.T).toarray(), matrix.sum(axis=1)
@@ -69,9 +61,7 @@ def test_on_a_real_crawl_every_removal_is_right_and_hardly_any_is_missed(real_da
         survivors += [index] * (not matches[index, survivors].any())
 
     _, kept, clusters = MinHashDeduplicator().deduplicate(texts)
-    assert all(
-        jaccard(sets[survivor], sets[other]) >= 0.8 for survivor, *others in clusters for other in others
-    )
+    assert all(jaccard(sets[survivor], sets[other]) >= 0.8 for survivor, *others in clusters for other in others)
     should_go = set(range(len(texts))) - set(survivors)
     print(f"{len(should_go - set(kept))} of {len(should_go)} removed")
     assert len(should_go) > 500 and len(should_go - set(kept)) >= 0.995 * len(should_go)

@@ -1,5 +1,7 @@
 """The command line: parse, call, print. Commands import what they need when run, so that help is quick."""
 
+import atexit
+import gc
 import logging
 import sys
 from collections.abc import Callable
@@ -46,6 +48,9 @@ def main() -> None:
     log = logging.getLogger("corpus_assets")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
+    # Imports make a million objects and next to no garbage. Searching them costs a second, half of it on exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="corpus-assets")
     except (CorpusError, OSError) as error:

@@ -55,9 +55,7 @@ def report(
     file: Annotated[Path, Argument(metavar="FILE.html", help="The page to write.")],
     experiments: Annotated[
         list[str] | None,
-        Option(
-            "--experiment", "-e", metavar="NAME", help="Default: baseline. Give two to show their diff too."
-        ),
+        Option("--experiment", "-e", metavar="NAME", help="Default: baseline. Give two to show their diff too."),
     ] = None,
     data: Data = None,
 ) -> None:

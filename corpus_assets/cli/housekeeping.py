@@ -10,12 +10,8 @@ from corpus_assets.errors import CorpusError, did_you_mean
 
 
 def drop(
-    target: Annotated[
-        str | None, Argument(metavar="[EXPERIMENT|SOURCE/SNAPSHOT]", help="What to remove.")
-    ] = None,
-    experiment: Annotated[
-        str | None, Option("--experiment", "-e", metavar="NAME", help="An experiment.")
-    ] = None,
+    target: Annotated[str | None, Argument(metavar="[EXPERIMENT|SOURCE/SNAPSHOT]", help="What to remove.")] = None,
+    experiment: Annotated[str | None, Option("--experiment", "-e", metavar="NAME", help="An experiment.")] = None,
     yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False,
     data: Data = None,
 ) -> None:
@@ -37,9 +33,7 @@ def drop(
     elif name in experiments:
         question = f"Delete the experiment {name}, with its recipe and any training shards"
     else:
-        raise CorpusError(
-            f"There is no experiment or batch {name}. {did_you_mean(name, [*experiments, *batches])}"
-        )
+        raise CorpusError(f"There is no experiment or batch {name}. {did_you_mean(name, [*experiments, *batches])}")
     if not yes:
         typer.confirm(f"{question}?", abort=True, err=True)
     with folder.lock("store"):

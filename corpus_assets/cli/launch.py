@@ -21,9 +21,7 @@ _PATHS = "Files, folders, globs or URLs. With none, what is new under raw/ in th
 
 def run(
     paths: Annotated[list[str] | None, Argument(metavar="[[SOURCE=]PATH]...", help=_PATHS)] = None,
-    snapshot: Annotated[
-        str, Option(metavar="NAME", help="The snapshot that the paths belong to.")
-    ] = "default",
+    snapshot: Annotated[str, Option(metavar="NAME", help="The snapshot that the paths belong to.")] = "default",
     recipe: Preset = None,
     settings: Settings = None,
     text_field: Annotated[
@@ -34,9 +32,7 @@ def run(
     encoding: Annotated[str | None, Option(metavar="NAME", help="The files' encoding, if not UTF-8.")] = None,
     max_files: Annotated[int | None, Option(metavar="N", help="Read only the first files of a list.")] = None,
     skip_damaged: Annotated[bool, Option("--skip-damaged", help="Record a damaged file, and go on.")] = False,
-    sample: Annotated[
-        int | None, Option(min=1, metavar="N", help="Try N documents, and store nothing.")
-    ] = None,
+    sample: Annotated[int | None, Option(min=1, metavar="N", help="Try N documents, and store nothing.")] = None,
     workers: Workers = None,
     memory: Memory = None,
     scheduler: Scheduler = None,
@@ -172,9 +168,7 @@ def _ingest(runner: "Runner", named: Mapping[str, list[str]], reader: Mapping[st
     waiting = waiting_batches(folder, retry_refused=bool(reader) and not named)
     for batch in dict.fromkeys([*named, *waiting]):
         try:
-            for warning in runner.ingest(
-                batch, named.get(batch, []), reader if batch in named or not named else {}
-            ):
+            for warning in runner.ingest(batch, named.get(batch, []), reader if batch in named or not named else {}):
                 warn(warning)
         except CorpusError as error:
             failures.append(str(error))

@@ -25,12 +25,8 @@ Settings = Annotated[
     Option("--set", metavar="KEY=VALUE", help="Change a setting, as in filter.min_words=50."),
 ]
 Workers = Annotated[int | None, Option(min=1, metavar="N", help="Processes. Default: one for each core.")]
-Memory = Annotated[
-    str | None, Option(metavar="SIZE", help="Memory for each worker, such as 4GB. Default: 1GiB.")
-]
-Scheduler = Annotated[
-    str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
-]
+Memory = Annotated[str | None, Option(metavar="SIZE", help="Memory for each worker, such as 4GB. Default: 1GiB.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")]
 
 
 def opened(data: Path | None, name: str) -> "Experiment":

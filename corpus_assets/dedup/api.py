@@ -47,9 +47,7 @@ class MinHashDeduplicator:
             survivors = self._near_survivors(texts, survivors, threshold)[survivors]
         is_kept = survivors == np.arange(len(documents))
         clusters: dict[int, list[int]] = {}
-        for index, survivor in zip(
-            np.flatnonzero(~is_kept).tolist(), survivors[~is_kept].tolist(), strict=True
-        ):
+        for index, survivor in zip(np.flatnonzero(~is_kept).tolist(), survivors[~is_kept].tolist(), strict=True):
             clusters.setdefault(survivor, [survivor]).append(index)
         indices = np.flatnonzero(is_kept).tolist()
         return [documents[index] for index in indices], indices, sorted(clusters.values())

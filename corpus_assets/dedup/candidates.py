@@ -11,13 +11,13 @@ import numpy as np
 from numpy import uint64
 
 from corpus_assets.recipes.dedup import SLOTS, Banding
+from corpus_assets.text.bits import count_bits
 from corpus_assets.text.hashing import mix64
 from corpus_assets.text.jit import kernel, step
 
 _SKETCH_MISS_RATE = 0.0002
 # A larger bucket is taken as one family without comparing its pairs.
 _LARGEST_COMPARED_BUCKET = 512
-_LOW_BITS = uint64(0x5555555555555555)
 
 
 def bands_and_sketches(signatures: np.ndarray, banding: Banding, scope: int) -> tuple[np.ndarray, np.ndarray]:
@@ -37,9 +37,7 @@ def most_disagreements(threshold: float) -> int:
     return next(k for k, covered in enumerate(accumulate(chances)) if covered >= 1 - _SKETCH_MISS_RATE)
 
 
-def bucket_links(
-    keys: np.ndarray, documents: np.ndarray, sketches: np.ndarray, threshold: float
-) -> np.ndarray:
+def bucket_links(keys: np.ndarray, documents: np.ndarray, sketches: np.ndarray, threshold: float) -> np.ndarray:
     """Pairs of documents that connect every candidate pair, from rows of (band key, document, sketch)."""
     # NumPy sorts plain numbers several times faster than it sorts by a key, so each carries its own place.
     place_bits = uint64(len(keys).bit_length())
@@ -90,16 +88,7 @@ def unite(parents: np.ndarray, one: int, other: int) -> None:
 @step
 def disagreements(sketches: np.ndarray, one: int, other: int) -> int:
     low, high = sketches[one, 0] ^ sketches[other, 0], sketches[one, 1] ^ sketches[other, 1]
-    return _count_ones(low | high)
-
-
-@step
-def _count_ones(bits: uint64) -> int:
-    # The compiler knows this idiom, and makes one instruction of it.
-    bits -= bits >> uint64(1) & _LOW_BITS
-    bits = (bits & uint64(0x3333333333333333)) + (bits >> uint64(2) & uint64(0x3333333333333333))
-    bits = (bits + (bits >> uint64(4))) & uint64(0x0F0F0F0F0F0F0F0F)
-    return np.int64(bits * uint64(0x0101010101010101) >> uint64(56))  # type: ignore[return-value]
+    return count_bits(low | high)
 
 
 @kernel
@@ -118,9 +107,7 @@ def _summarize(signatures: np.ndarray, rows: int, scope: int, keys: np.ndarray, 
 
 
 @kernel
-def _join_buckets(
-    keys: np.ndarray, sketches: np.ndarray, most_disagreements: int, parents: np.ndarray
-) -> None:
+def _join_buckets(keys: np.ndarray, sketches: np.ndarray, most_disagreements: int, parents: np.ndarray) -> None:
     start = 0
     for end in range(1, len(keys) + 1):
         if end < len(keys) and keys[end] == keys[start]:
@@ -130,9 +117,6 @@ def _join_buckets(
                 parents[one] = start
                 continue
             for other in range(start, one):
-                if (
-                    parents[one] != parents[other]
-                    and disagreements(sketches, one, other) <= most_disagreements
-                ):
+                if parents[one] != parents[other] and disagreements(sketches, one, other) <= most_disagreements:
                     unite(parents, one, other)
         start = end

@@ -22,9 +22,7 @@ _DIGEST_ROW, _BAND_ROW, _LARGEST_CLUSTERS = 40, 32, 10
 _REASONS = pa.array([["threshold"], ["exact"]], pa.large_list(pa.large_string()))
 
 
-def remove_duplicates(
-    job: Job, corpus: Corpus, recipe: DedupRecipe
-) -> tuple[list[Block], list[Path], dict[str, Any]]:
+def remove_duplicates(job: Job, corpus: Corpus, recipe: DedupRecipe) -> tuple[list[Block], list[Path], dict[str, Any]]:
     """The blocks with their duplicates marked, the signature files, and facts about the clusters."""
     with job.folder.scratch() as scratch:
         search = _Search(job, corpus, recipe, scratch)
@@ -67,11 +65,7 @@ class _Search:
         if unsigned := [part for part in self.parts if not part.signatures.exists()]:
             permutations = minhash.permutations(self.recipe.banding.slots) if self.recipe.banding else None
             work = [(part, self.recipe.shingle_size, permutations) for part in unsigned]
-            list(
-                self.job.map(
-                    "Signing", tasks.store_signatures, work, size=sum(p.shard.bytes for p in unsigned)
-                )
-            )
+            list(self.job.map("Signing", tasks.store_signatures, work, size=sum(p.shard.bytes for p in unsigned)))
 
     def find_copies(self) -> None:
         work = [(part, self.distinct[part.ranks]) for part in self.parts]
@@ -137,11 +131,7 @@ class _Search:
             sizes = self.cluster_sizes[part.ranks]
             by_size.update(sizes[sizes > 1].tolist())
             rows = np.argsort(-sizes, kind="stable")[:_LARGEST_CLUSTERS].tolist()
-            largest += [
-                {"shard": part.shard.id, "row": row, "size": int(sizes[row])}
-                for row in rows
-                if sizes[row] > 1
-            ]
+            largest += [{"shard": part.shard.id, "row": row, "size": int(sizes[row])} for row in rows if sizes[row] > 1]
             largest = sorted(largest, key=lambda cluster: -cluster["size"])[:_LARGEST_CLUSTERS]
         return {"cluster_sizes": sorted(map(list, by_size.items())), "largest_clusters": largest}
 

@@ -127,9 +127,7 @@ def _sign(
 
 
 @step
-def _lower(
-    signature: np.ndarray, a: np.ndarray, b: np.ndarray, w: uint32, x: uint32, y: uint32, z: uint32
-) -> None:
+def _lower(signature: np.ndarray, a: np.ndarray, b: np.ndarray, w: uint32, x: uint32, y: uint32, z: uint32) -> None:
     for k in range(len(signature)):
         first = min(uint32(a[k] * w + b[k]), uint32(a[k] * x + b[k]))
         second = min(uint32(a[k] * y + b[k]), uint32(a[k] * z + b[k]))

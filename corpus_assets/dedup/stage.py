@@ -14,9 +14,7 @@ def deduplicate_corpus(job: Job, corpus: Corpus, recipe: Recipe) -> Corpus:
     files: dict[str, list[Path]] = {}
     facts: dict[str, Any] = {}
     warnings = [
-        f"dedup.prefer names {name}, which is not a source."
-        for name in settings.prefer
-        if name not in corpus.sources
+        f"dedup.prefer names {name}, which is not a source." for name in settings.prefer if name not in corpus.sources
     ]
     if settings.exact or settings.threshold:
         blocks, files["signatures"], facts = remove_duplicates(job, corpus, settings)

@@ -68,9 +68,7 @@ def find_links(spills: list[Path], split: int, threshold: float) -> np.ndarray:
     return bucket_links(rows["key"].to_numpy(), rows["rank"].to_numpy(), sketches, threshold)
 
 
-def scatter_candidates(
-    part: Part, families: np.ndarray, recipe: DedupRecipe, splits: int, spill: Path
-) -> Path:
+def scatter_candidates(part: Part, families: np.ndarray, recipe: DedupRecipe, splits: int, spill: Path) -> Path:
     rows, keys, sketches = _read_bands(part, families >= 0, recipe)
     sets = minhash.shingle_sets(Texts.of(part.shard.texts(rows)), recipe.shingle_size)
     table = pa.table(
@@ -112,9 +110,7 @@ def verify_split(spills: list[Path], split: int, recipe: DedupRecipe) -> tuple[n
     return ranks, found._replace(twins=twins, survivors=ranks[found.survivors])
 
 
-def _read_bands(
-    part: Part, wanted: np.ndarray, recipe: DedupRecipe
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _read_bands(part: Part, wanted: np.ndarray, recipe: DedupRecipe) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The wanted rows that are long enough to have shingles, with their band keys and sketches."""
     assert recipe.banding
     stored = query(f"SELECT signature FROM {scan(part.signatures)}")["signature"]

@@ -23,9 +23,7 @@ class Candidates(NamedTuple):
     sets: ShingleSets
 
     def take(self, rows: np.ndarray) -> "Candidates":
-        return Candidates(
-            self.families[rows], self.band_keys[rows], self.sketches[rows], self.sets.take(rows)
-        )
+        return Candidates(self.families[rows], self.band_keys[rows], self.sketches[rows], self.sets.take(rows))
 
 
 class Matches(NamedTuple):
@@ -65,15 +63,11 @@ def jaccard(sets: ShingleSets) -> float:
     return _jaccard(sets, set_table(len(sets.hashes)))
 
 
-def _search(
-    candidates: Candidates, index: Index, spare: Index | None, threshold: float, transitive: bool
-) -> Matches:
+def _search(candidates: Candidates, index: Index, spare: Index | None, threshold: float, transitive: bool) -> Matches:
     count, sets = len(candidates.families), candidates.sets
     matches = Matches(np.full(count, -1), np.zeros(count), np.arange(count), np.zeros(count, bool))
     table = set_table(int((sets.ends - sets.starts).max(initial=0)))
-    search = _Search(
-        float(threshold), most_disagreements(threshold), transitive, EFFORT, np.full(count, -1), table
-    )
+    search = _Search(float(threshold), most_disagreements(threshold), transitive, EFFORT, np.full(count, -1), table)
     _match_all(candidates, index, spare or index, 2 if spare else 1, search, matches)
     return matches
 
@@ -87,9 +81,7 @@ def _match_all(
         if candidates.families[document] == abandoned:
             continue
         for attempt in range(indexes):
-            matches.cut_short[document] = not _match(
-                document, candidates, spare if attempt else first, search, matches
-            )
+            matches.cut_short[document] = not _match(document, candidates, spare if attempt else first, search, matches)
             if not matches.cut_short[document]:
                 break
         if matches.cut_short[document] and indexes == 1:
@@ -116,9 +108,7 @@ def _match(document: int, candidates: Candidates, index: Index, search: _Search,
         entry, end = index.starts[number], index.ends[number]
         while entry < end:
             other = index.members[entry]
-            if search.transitive and root_of(matches.survivors, other) == root_of(
-                matches.survivors, document
-            ):
+            if search.transitive and root_of(matches.survivors, other) == root_of(matches.survivors, document):
                 entry = _skip_cluster(index, entry, end, matches.survivors)
                 continue
             if not search.transitive and 0 <= matches.twins[document] <= other:

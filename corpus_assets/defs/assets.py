@@ -33,9 +33,7 @@ Events = Iterator[dg.MaterializeResult[None]]
 
 
 def raw_asset(deployment: Deployment) -> dg.AssetsDefinition:
-    @dg.asset(
-        **_common(deployment, RAW_ASSET, "A document as it was read."), partitions_def=deployment.batches
-    )
+    @dg.asset(**_common(deployment, RAW_ASSET, "A document as it was read."), partitions_def=deployment.batches)
     def raw(context: dg.AssetExecutionContext, config: RawConfig) -> Events:  # type: ignore[valid-type]
         changes = deployment.launched_config(context, RAW_ASSET)
         with deployment.job(context) as job:
@@ -95,9 +93,7 @@ def _advance(context: dg.AssetExecutionContext, deployment: Deployment, job: Job
     experiment, redone = deployment.launch(context).advance(job, stage)
     for earlier in redone:
         described = metadata.of_stage(experiment, earlier, job)
-        context.log_event(
-            dg.AssetMaterialization(deployment.key(ASSETS[earlier]), None, described, experiment.name)
-        )
+        context.log_event(dg.AssetMaterialization(deployment.key(ASSETS[earlier]), None, described, experiment.name))
     for warning in experiment.results.stages[stage].warnings:
         context.log.warning(warning)
     return experiment

@@ -42,9 +42,7 @@ def partitions_sensor(deployment: Deployment, seconds: int) -> dg.SensorDefiniti
             if gone := sorted(listed.intersection(seen.get(partitions.name, ())).difference(names)):
                 requests.append(partitions.build_delete_request(gone))
         events = list(_staleness_events(deployment, seen.get("statuses", {}), now["statuses"]))
-        return dg.SensorResult(
-            dynamic_partitions_requests=requests, asset_events=events, cursor=json.dumps(now)
-        )
+        return dg.SensorResult(dynamic_partitions_requests=requests, asset_events=events, cursor=json.dumps(now))
 
     return sensor
 
@@ -54,9 +52,7 @@ def new_files_sensor(
 ) -> dg.SensorDefinition:
     status = _ON if on else dg.DefaultSensorStatus.STOPPED
 
-    @dg.sensor(
-        name=deployment.name("new_files"), job=ingest, minimum_interval_seconds=seconds, default_status=status
-    )
+    @dg.sensor(name=deployment.name("new_files"), job=ingest, minimum_interval_seconds=seconds, default_status=status)
     def sensor(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
         """Reads new and changed files under raw/SOURCE/SNAPSHOT/ once they have stopped changing."""
         return _ingest_requests(deployment, context, batches_due(deployment.folder, quiet_seconds))
@@ -91,9 +87,7 @@ def followers_sensor(deployment: Deployment, experiment_job: Any, seconds: int) 
             return dg.SkipReason("Earlier runs are still under way.")
         due = followers_due(deployment.folder)
         return dg.SensorResult(
-            run_requests=[
-                dg.RunRequest(partition_key=name, tags=_tags(deployment, "refresh")) for name in due
-            ],
+            run_requests=[dg.RunRequest(partition_key=name, tags=_tags(deployment, "refresh")) for name in due],
             dynamic_partitions_requests=[deployment.experiments.build_add_request(due)],
             cursor=latest[0].run_id,
         )

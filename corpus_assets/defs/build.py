@@ -38,9 +38,7 @@ def build_definitions(
     of_experiments = [*(stage_asset(deployment, stage) for stage in STAGES), export_asset(deployment)]
     # A process for each step would cost seconds, and the steps spread their own work.
     ingest, experiment = (
-        dg.define_asset_job(
-            deployment.name(name), assets, description=about, executor_def=dg.in_process_executor
-        )
+        dg.define_asset_job(deployment.name(name), assets, description=about, executor_def=dg.in_process_executor)
         for name, assets, about in (
             (INGEST_JOB, [raw], "Read one batch's new and changed files."),
             (

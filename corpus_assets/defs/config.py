@@ -22,9 +22,7 @@ def config_of(section: type[Section], **more_fields: Any) -> type[dg.Config]:
         choices = ", ".join(_choices(field.annotation))
         bounds = f"From: {choices}" if choices else allowed_range(field).capitalize()
         default = json.dumps(field.get_default(call_default_factory=True))
-        description = " ".join(
-            filter(None, [field.description, bounds and f"{bounds}.", f"Default: {default}."])
-        )
+        description = " ".join(filter(None, [field.description, bounds and f"{bounds}.", f"Default: {default}."]))
         fields[name] = (Optional[_plain(field.annotation)], Field(None, description=description))  # noqa: UP045
     name = section.__name__.removesuffix("Recipe").removesuffix("Settings")
     return create_model(f"{name}Config", __base__=_Strict, **more_fields, **fields)
@@ -42,9 +40,7 @@ def _plain(annotation: Any) -> Any:
 
 def _choices(annotation: Any) -> list[str]:
     arguments = get_args(annotation)
-    return (
-        list(arguments) if get_origin(annotation) is Literal else [c for a in arguments for c in _choices(a)]
-    )
+    return list(arguments) if get_origin(annotation) is Literal else [c for a in arguments for c in _choices(a)]
 
 
 RawConfig = config_of(

@@ -14,9 +14,7 @@ class Compute(dg.ConfigurableResource):
 
     workers: int | None = Field(None, description="Processes. Default: the cores, shared among running jobs.")
     memory: str | None = Field(None, description="For each worker, such as 4GB. Default: 1GiB.")
-    scheduler: str | None = Field(
-        None, description="A Dask scheduler's address. Its workers need the data folder."
-    )
+    scheduler: str | None = Field(None, description="A Dask scheduler's address. Its workers need the data folder.")
 
     def job(self, folder: DataFolder) -> AbstractContextManager[Job]:
         return start_job(folder, self.workers, parse_memory(self.memory), self.scheduler)

@@ -52,15 +52,11 @@ class Runner:
         with folder.lock("run", name):
             # Recorded here, as run config can change a recipe but not replace it.
             recipe = Record(folder, name).launch(run_id, changes, replacement).model_dump(mode="json")
-            config = {
-                ASSETS[part]: {key: recipe[part][key] for key in keys or ()} for part, keys in changes.items()
-            }
+            config = {ASSETS[part]: {key: recipe[part][key] for key in keys or ()} for part, keys in changes.items()}
             self._execute(EXPERIMENT_JOB, name, config, run_id)
             return Experiment.open(folder, name)
 
-    def sync_partitions(
-        self, dropped_batches: Sequence[str] = (), dropped_experiments: Sequence[str] = ()
-    ) -> None:
+    def sync_partitions(self, dropped_batches: Sequence[str] = (), dropped_experiments: Sequence[str] = ()) -> None:
         folder = self.deployment.folder
         for partitions, names, dropped in (
             (self.deployment.batches, batch_names(folder), [*dropped_batches, *DEMO_BATCHES]),

@@ -32,15 +32,11 @@ class _Writer:
         return self.several(lambda: self.say(name), 3, 5)
 
     def web(self) -> str:
-        contact = f" Write to office{self.say('number')}@example.org for details." * (
-            self.random.random() < 0.05
-        )
+        contact = f" Write to office{self.say('number')}@example.org for details." * (self.random.random() < 0.05)
         return f"{self.say('title')}\n\n" + self.several(self.paragraph, 1, 7, "\n\n") + contact
 
     def books(self) -> str:
-        return f"Chapter {self.say('number')}\n\n" + self.several(
-            lambda: self.paragraph("story"), 15, 40, "\n\n"
-        )
+        return f"Chapter {self.say('number')}\n\n" + self.several(lambda: self.paragraph("story"), 15, 40, "\n\n")
 
     def code(self) -> str:
         return self.several(lambda: self.say("function"), 3, 7, "\n\n\n") + "\n"
@@ -58,13 +54,10 @@ class _Writer:
             "max_caps_ratio": text.upper(),
             "max_duplicate_line_ratio": "\n".join([text] + [line] * 8),
             "max_duplicate_paragraph_ratio": "\n\n".join([text] + [line] * 9),
-            "min_stopword_ratio": self.several(
-                lambda: f"cheap {self.say('quality')} {self.say('thing')}", 20, 30
-            ),
+            "min_stopword_ratio": self.several(lambda: f"cheap {self.say('quality')} {self.say('thing')}", 20, 30),
             "ban_ellipsis_ending": f"{text}\n" + self.several(self.paragraph, 5, 6, "\n") + " Read more...",
             "max_mean_word_length": self.several(lambda: f"the {self.random.getrandbits(160):x}", 20, 30),
-            "max_lines_with_ellipsis_ratio": self.several(lambda: self.say("report") + "..", 4, 6, "\n")
-            + f"\n{line}",
+            "max_lines_with_ellipsis_ratio": self.several(lambda: self.say("report") + "..", 4, 6, "\n") + f"\n{line}",
             "languages": self.several(lambda: self.say("german"), 4, 6),
         }
 

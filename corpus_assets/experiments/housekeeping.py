@@ -62,9 +62,7 @@ def collect_garbage(folder: DataFolder) -> tuple[int, int]:
         # A raw shard goes only if its batch lives on without it, as after an input file changed.
         living = {batch.name for batch in stored_batches(folder)}
         superseded = [path for path in _unlisted_shards(folder) if _batch_of(path) in living]
-        derived = [
-            path for path in folder.cache.rglob("*") if path.is_file() and needed.isdisjoint(path.parents)
-        ]
+        derived = [path for path in folder.cache.rglob("*") if path.is_file() and needed.isdisjoint(path.parents)]
         ours = (folder.root / RAW_SHARDS, folder.batches, folder.experiments)
         unfinished = [path for place in ours for path in place.rglob(f".*{UNFINISHED}")]
         return _delete({*superseded, *derived, *unfinished} - needed)
@@ -77,9 +75,7 @@ def _unlisted_shards(folder: DataFolder) -> set[Path]:
 
 def _batch_of(shard: Path) -> str | None:
     try:
-        return query(f"SELECT source || '/' || snapshot AS name FROM {scan(shard)} LIMIT 1")["name"][
-            0
-        ].as_py()
+        return query(f"SELECT source || '/' || snapshot AS name FROM {scan(shard)} LIMIT 1")["name"][0].as_py()
     except duckdb.Error:
         return None
 

@@ -79,17 +79,13 @@ def staleness(folder: DataFolder, name: str, batches: Sequence[Batch] | None = N
     now = {batch.name: batch.key for batch in selected_batches(batches, recipe)}
     if changed := sorted({batch for batch, _ in now.items() ^ results.raw.batches.items()}):
         more = f" and {len(changed) - 1} more" if len(changed) > 1 else ""
-        return Staleness(
-            "filter", f"the batch {changed[0]}{more} came or changed since it ran", new_data=True
-        )
+        return Staleness("filter", f"the batch {changed[0]}{more} came or changed since it ran", new_data=True)
     for stage in dict.fromkeys([*MAIN_STAGES, *results.stages]):
         if stage not in results.stages:
             return Staleness(stage, f"its {stage} stage has not run since the one before it")
         with suppress(CorpusError):  # a file that is gone cannot be said to have changed
             if settings_key(stage, recipe) != results.settings[stage]:
-                return Staleness(
-                    stage, f"its {stage} settings, or a file that they name, changed since it ran"
-                )
+                return Staleness(stage, f"its {stage} settings, or a file that they name, changed since it ran")
     return None
 
 

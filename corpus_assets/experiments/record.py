@@ -56,9 +56,7 @@ class Record:
             if not history or recipe != self._latest(history):
                 now = datetime.now(UTC).replace(microsecond=0)
                 history += (Entry(time=now, launch=launch, recipe=recipe.model_dump(mode="json")),)
-            launches = dict(list(stored.launches.items())[-_LAUNCHES_REMEMBERED:]) | {
-                launch: len(history) - 1
-            }
+            launches = dict(list(stored.launches.items())[-_LAUNCHES_REMEMBERED:]) | {launch: len(history) - 1}
             _Stored(history=history, launches=launches).save(self._path, self.folder.root)
             return recipe
 

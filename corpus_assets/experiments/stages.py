@@ -31,9 +31,7 @@ MAIN_STAGES = ("filter", "dedup", "decontaminate", "mix")
 def settings_key(stage: str, recipe: Recipe) -> str:
     """Changes when the stage's settings do, or the content of a file that they name."""
     section = getattr(recipe, stage)
-    return fingerprint(
-        section.model_dump(exclude={"follow"}), [content_digest(p) for p in section.user_paths()]
-    )
+    return fingerprint(section.model_dump(exclude={"follow"}), [content_digest(p) for p in section.user_paths()])
 
 
 def matches(batch: Batch, pattern: str) -> bool:

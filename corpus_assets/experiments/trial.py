@@ -40,9 +40,7 @@ def trial(
                 (job.folder.inbox / name).symlink_to(home.inbox / name)
             known = load_batch(home, source, snapshot)
             if share := -(-size // (len(batches) - number)):
-                read = ingest(
-                    job, source, snapshot, paths, {**(known.reader if known else {}), **reader}, share
-                )
+                read = ingest(job, source, snapshot, paths, {**(known.reader if known else {}), **reader}, share)
                 size -= sum(shard.rows for shard in read.batch.shards)
                 warnings += read.warnings
         results = run_stages(job, recipe.overlaid(_FOR_A_SAMPLE))

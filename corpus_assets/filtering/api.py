@@ -46,9 +46,7 @@ class RuleFilter:
         """The key of every rule that the text fails, in order. It passes if there is none."""
         return self.reasons_of_all([text], [url])[0]
 
-    def reasons_of_all(
-        self, texts: Iterable[str], urls: Iterable[str | None] | None = None
-    ) -> list[list[str]]:
+    def reasons_of_all(self, texts: Iterable[str], urls: Iterable[str | None] | None = None) -> list[list[str]]:
         """The reasons of each text. Much faster than a call for each."""
         signals = self.signals(texts, urls)
         reasons: list[list[str]] = [[] for _ in signals["blank"]]
@@ -59,26 +57,18 @@ class RuleFilter:
             reasons[document] = [EMPTY.key]
         return reasons
 
-    def signals(
-        self, texts: Iterable[str], urls: Iterable[str | None] | None = None
-    ) -> dict[str, np.ndarray]:
+    def signals(self, texts: Iterable[str], urls: Iterable[str | None] | None = None) -> dict[str, np.ndarray]:
         """What the rules look at: an array for each signal, with NaN where one does not apply."""
         strings, addresses = _strings(listed(texts)), None
         if self._reads_urls:
             addresses = pa.array([None] * len(strings) if urls is None else list(urls), pa.large_string())
             if len(addresses) != len(strings):
-                raise CorpusError(
-                    f"There are {len(strings)} texts and {len(addresses)} URLs. Give one for each."
-                )
+                raise CorpusError(f"There are {len(strings)} texts and {len(addresses)} URLs. Give one for each.")
         found = [
             {name: values for measure in self._measures for name, values in measure(documents).items()}
             for documents in in_parts(strings, addresses, self.settings, self._tables, self._scorers)
         ]
-        return (
-            found[0]
-            if len(found) == 1
-            else {name: np.concatenate([f[name] for f in found]) for name in found[0]}
-        )
+        return found[0] if len(found) == 1 else {name: np.concatenate([f[name] for f in found]) for name in found[0]}
 
 
 def _resolved(settings: Mapping[str, Any] | None) -> FilterSettings:

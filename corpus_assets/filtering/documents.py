@@ -79,9 +79,7 @@ def in_parts(
     """The documents in runs small enough for all steps to find them in the processor's cache."""
     first = 0
     for part in map(Pages, parts(Texts.of(texts))):
-        yield Documents(
-            part, None if urls is None else urls.slice(first, len(part)), settings, tables, scorers
-        )
+        yield Documents(part, None if urls is None else urls.slice(first, len(part)), settings, tables, scorers)
         first += len(part)
 
 
@@ -90,9 +88,7 @@ def size(documents: Documents) -> Columns:
     final_words = edited.word_counts.copy()
     if final is not edited:  # few documents are redacted, so only those are counted again
         redacted = np.any(list(documents.redaction[1].values()), axis=0)
-        final_words[redacted] = Pages(
-            Texts.of(final.texts.to_arrow().take(np.flatnonzero(redacted)))
-        ).word_counts
+        final_words[redacted] = Pages(Texts.of(final.texts.to_arrow().take(np.flatnonzero(redacted)))).word_counts
     return {
         "raw_words": raw.word_counts,
         "raw_bytes": raw.texts.sizes,

@@ -70,9 +70,7 @@ def _without_shouting(pages: Pages) -> Texts:
 def _find_shouting(flags: np.ndarray, offsets: np.ndarray, shouts: np.ndarray) -> None:
     for document in range(len(shouts)):
         start, end = offsets[document], offsets[document + 1]
-        shouts[document] = 2 * count_flagged(flags, start, end, UPPER) > count_flagged(
-            flags, start, end, LETTER
-        )
+        shouts[document] = 2 * count_flagged(flags, start, end, UPPER) > count_flagged(flags, start, end, LETTER)
 
 
 def _tables() -> _Tables:

@@ -81,9 +81,7 @@ def _edit(
             end = _edit_line(data, starts[line], passed, suspects[line], edits, out, at, all_counts[document])
             if end > at:
                 filled = end
-        out_offsets[document + 1] = (
-            filled if tidy else copy_span(data, passed, offsets[document + 1], out, filled)
-        )
+        out_offsets[document + 1] = filled if tidy else copy_span(data, passed, offsets[document + 1], out, filled)
 
 
 @step
@@ -110,9 +108,7 @@ def _edit_line(
     counts.citation_lines += end - at < size
     counts.citation_bytes += size - (end - at)
     size = end - at
-    if edits.drop_unfinished_lines and (
-        size == 0 or not _FINISHES[out[end - 1]] or ends_in_dots(out, at, end)
-    ):
+    if edits.drop_unfinished_lines and (size == 0 or not _FINISHES[out[end - 1]] or ends_in_dots(out, at, end)):
         counts.unfinished_lines += 1
         counts.unfinished_bytes += size
         return at

@@ -16,9 +16,7 @@ from corpus_assets.text.words import VISIBLE
 
 SHORT_LINE = 30
 _DOT, _ELLIPSIS, _BULLET, _DASH = (ord(character) for character in ".…•-")
-_JAVASCRI, _VASCRIPT, _CASE_BITS = (
-    uint64(int.from_bytes(b, "little")) for b in (b"javascri", b"vascript", b" " * 8)
-)
+_JAVASCRI, _VASCRIPT, _CASE_BITS = (uint64(int.from_bytes(b, "little")) for b in (b"javascri", b"vascript", b" " * 8))
 _COUNTS = (
     *(
         "lines",

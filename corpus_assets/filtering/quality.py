@@ -120,9 +120,7 @@ def _southeast_asian(text: np.ndarray, at: int) -> uint64:
 
 
 @kernel
-def _count_stopwords(
-    hashes: np.ndarray, offsets: np.ndarray, stopwords: np.ndarray, counts: np.ndarray
-) -> None:
+def _count_stopwords(hashes: np.ndarray, offsets: np.ndarray, stopwords: np.ndarray, counts: np.ndarray) -> None:
     for document in range(len(counts)):
         for word in range(len(stopwords)):
             for token in range(offsets[document], offsets[document + 1]):

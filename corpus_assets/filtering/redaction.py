@@ -66,9 +66,7 @@ def _is_numbering(match: re.Match[str], parts: bytes) -> bool:
     is_small = max(parts[:2]) < 32 or parts[1] == 0
     is_heading = opens_line and max(parts) < 32 and _HEADING.match(match.string, match.end())
     # An address that ends in .0 would name a network, not a host.
-    return bool(
-        _VERSION.search(before) or is_heading or (is_small and (parts[3] == 0 or _NUMBERING.search(before)))
-    )
+    return bool(_VERSION.search(before) or is_heading or (is_small and (parts[3] == 0 or _NUMBERING.search(before))))
 
 
 def _is_phone(match: re.Match[str]) -> bool:

@@ -32,9 +32,7 @@ def measure_repetition(pages: Pages) -> Columns:
     spans = _Spans(pages.texts.data, pages.flags, tokens.starts, tokens.ends)
     _measure(tokens.hashes, tokens.offsets, spans, *repeat_scratch(most + 1), places, copies, found)
     shares = ratio(found, pages.lengths["characters"])
-    return {
-        f"{'top' if n <= LAST_TOP else 'duplicate'}_{n}gram_ratio": shares[n] for n in range(2, LONGEST + 1)
-    }
+    return {f"{'top' if n <= LAST_TOP else 'duplicate'}_{n}gram_ratio": shares[n] for n in range(2, LONGEST + 1)}
 
 
 @kernel
@@ -71,16 +69,12 @@ def _measure(
 
 
 @step
-def _keep_repeated(
-    keys: np.ndarray, places: np.ndarray, firsts: np.ndarray, copies: np.ndarray, count: int
-) -> int:
+def _keep_repeated(keys: np.ndarray, places: np.ndarray, firsts: np.ndarray, copies: np.ndarray, count: int) -> int:
     """An n-gram can only repeat if both of the shorter ones in it do."""
     kept = uint64(1)
     for item in range(1, count):
         i, following = uint64(item), uint64(item + 1)
-        repeats = (
-            (copies[firsts[i]] > 1) & (copies[firsts[following]] > 1) & (places[following] == places[i] + 1)
-        )
+        repeats = (copies[firsts[i]] > 1) & (copies[firsts[following]] > 1) & (places[following] == places[i] + 1)
         keys[kept], places[kept] = keys[i], places[i]
         kept += uint64(repeats)
     return np.int64(kept) - 1  # type: ignore[return-value]
@@ -97,9 +91,7 @@ def _top(spans: _Spans, n: int, place: int, places: np.ndarray, copies: np.ndarr
 
 
 @step
-def _duplicated(
-    spans: _Spans, n: int, places: np.ndarray, firsts: np.ndarray, count: int, seen: np.ndarray
-) -> int:
+def _duplicated(spans: _Spans, n: int, places: np.ndarray, firsts: np.ndarray, count: int, seen: np.ndarray) -> int:
     """Left to right: a repeat adds its length and is jumped over, so the n-grams inside it go unseen."""
     for i in range(1, count + 1):
         seen[uint64(i)] = 0

@@ -54,9 +54,7 @@ def filter_corpus(job: Job, corpus: Corpus, recipe: "Recipe") -> Corpus:
 
 
 def _measured(job: Job, blocks: Sequence[Block], settings: Mapping[str, FilterSettings]) -> list[Block]:
-    references = {
-        name for s in settings.values() if s.judges_perplexity for name in s.perplexity_sources or ()
-    }
+    references = {name for s in settings.values() if s.judges_perplexity for name in s.perplexity_sources or ()}
     steps = {source: needed_steps(of_source, source in references) for source, of_source in settings.items()}
     planned = [_planned(job, block, settings[block.source], steps[block.source]) for block in blocks]
     tasks = [task for b in planned for task in _measuring_tasks(job, b, settings[b.source], steps[b.source])]
@@ -124,9 +122,7 @@ def _facts(blocks: Sequence[Block], settings: Mapping[str, FilterSettings]) -> d
             for key, name in LINE_EDITS.items()
             if getattr(settings[source], key)
         }
-        facts["redacted"][source] = {
-            kind: total[f"redacted_{kind}"] for kind in settings[source].redact or ()
-        }
+        facts["redacted"][source] = {kind: total[f"redacted_{kind}"] for kind in settings[source].redact or ()}
         facts["repaired"][source] = total["repaired"]
     return facts
 
@@ -140,9 +136,7 @@ def _warnings(recipe: FilterRecipe, settings: Mapping[str, FilterSettings]) -> I
         (("perplexity_sources", "perplexity_models"), PERPLEXITY_RULES),
     ):
         named = [key for key in keys if any(getattr(of_source, key) for of_source in settings.values())]
-        if named and all(
-            getattr(of_source, rule) is None for of_source in settings.values() for rule in rules
-        ):
+        if named and all(getattr(of_source, rule) is None for of_source in settings.values() for rule in rules):
             yield (
                 f"filter.{named[0]} is set, but no source is judged by it. That takes filter.{rules[0]} or "
                 f"filter.{rules[1]}, and a source that is not itself a reference."

@@ -85,9 +85,7 @@ STEPS = (
     Step("phrases", 1, REPAIR, ("repeated_phrase_words",), "documents.phrases"),
     EDIT_LINES,
     Step("edited", 1, EDIT_LINES, measure="documents.edited"),
-    Step(
-        "blocked_words", 1, EDIT_LINES, ("blocked_words",), "documents.blocked_words", "blocklists.word_table"
-    ),
+    Step("blocked_words", 1, EDIT_LINES, ("blocked_words",), "documents.blocked_words", "blocklists.word_table"),
 )
 # These come after the others, whose signals choose the training text. The models are in their files' keys.
 CLASSIFIER = Step("classifier", 1, REPAIR, measure="documents.quality_score")

@@ -38,9 +38,7 @@ def spellings(language: str) -> set[str]:
     """The stop words of English in any mix of cases; of others in lower case, title case and capitals."""
     if language == "en":
         words = ENGLISH.split()
-        return {
-            "".join(letters) for word in words for letters in product(*zip(word, word.upper(), strict=True))
-        }
+        return {"".join(letters) for word in words for letters in product(*zip(word, word.upper(), strict=True))}
     import stopwordsiso
 
     listed = () if language in _UNUSABLE else stopwordsiso.stopwords(language)

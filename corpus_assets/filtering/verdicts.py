@@ -52,9 +52,7 @@ def edit_totals(block: Block) -> dict[str, int]:
         names += [f"{name}_{unit}" for name in LINE_EDITS.values() for unit in ("lines", "bytes")]
     sums = ", ".join(f"coalesce(sum({name}) FILTER (fate IS NULL), 0)::BIGINT AS {name}" for name in names)
     fates = f"(SELECT fate FROM {scan(block.decisions)})"
-    return query(
-        f"SELECT {sums} FROM {signals_sql(block.shards, steps)} POSITIONAL JOIN {fates}"
-    ).to_pylist()[0]
+    return query(f"SELECT {sums} FROM {signals_sql(block.shards, steps)} POSITIONAL JOIN {fates}").to_pylist()[0]
 
 
 def signals_sql(shards: Sequence[Shard], steps: Collection[str]) -> str:

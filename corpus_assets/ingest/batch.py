@@ -62,11 +62,7 @@ def ingest(
 
     # A file that this run neither names nor finds changed need not suit settings meant for another.
     known = {(file.name, file.stamp) for file in (*before.files, *before.refused)}
-    fatal = [
-        f
-        for f in reading.failed
-        if f.name in plan.named or (f.name, f.stamp) not in known or not settings_work
-    ]
+    fatal = [f for f in reading.failed if f.name in plan.named or (f.name, f.stamp) not in known or not settings_work]
     if fatal and not plan.settings.skip_damaged:
         raise CorpusError(_refusal(fatal, batch, folder.root))
     return Ingested(batch, tuple(reading.read), tuple(plan.skipped), tuple(_warnings(batch, plan)))

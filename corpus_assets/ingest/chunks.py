@@ -78,9 +78,7 @@ def to_documents(records: Iterable[Record], settings: ReaderSettings) -> pa.Reco
     """One row of DOCUMENTS for each record. The records are used up."""
     fields_of = lru_cache(256)(lambda *keys: find_fields(keys, settings))
     rows = [
-        _failed(record.cause)
-        if isinstance(record, Unreadable)
-        else _row(record, fields_of(*record), settings)
+        _failed(record.cause) if isinstance(record, Unreadable) else _row(record, fields_of(*record), settings)
         for record in records
     ]
     try:

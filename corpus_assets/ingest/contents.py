@@ -90,9 +90,7 @@ class FileReader:
         finally:
             copy.unlink(missing_ok=True)
 
-    def _content(
-        self, file: InputFile, chunks: Iterable[Chunk], stripe: int = 0, stripes: int = 1
-    ) -> Content:
+    def _content(self, file: InputFile, chunks: Iterable[Chunk], stripe: int = 0, stripes: int = 1) -> Content:
         settings = self._settings(file)
         shards: list[RawShard] = []
         tally, first = Tally(), 1

@@ -60,9 +60,7 @@ def _named(matches: list[_Match], max_files: int | None) -> Found:
         common = posixpath.commonpath([as_path(match.folder) for match in alike] or ["/"])
         for file in (file for match in alike for file in match.files):
             name = as_path(file.location).removeprefix(common).lstrip("/")
-            entries = (
-                read_list(file.location, max_files) if format_of(name) == "list" else [file.but(name=name)]
-            )
+            entries = read_list(file.location, max_files) if format_of(name) == "list" else [file.but(name=name)]
             files |= {entry.location: entry for entry in entries}
     kept = sorted(files.values(), key=lambda file: file.name)[:max_files]
     skipped = {location for match in matches for location in match.skipped} - files.keys()
@@ -131,9 +129,7 @@ def _walk(folder: str, avoid: Collection[str], seen: set[str]) -> Iterator[str]:
 
 def _without_strays(folder: str, locations: list[str]) -> tuple[list[str], list[str]]:
     # Some downloaders write to the real name, and keep a second file beside it until they finish.
-    unfinished = {
-        location.rpartition(".")[0] for location in locations if location.endswith(UNFINISHED_DOWNLOADS)
-    }
+    unfinished = {location.rpartition(".")[0] for location in locations if location.endswith(UNFINISHED_DOWNLOADS)}
     readable = {
         location
         for location in locations
@@ -164,9 +160,7 @@ def _match_remote(url: str) -> _Match:
         folder = "/".join(takewhile(lambda part: not glob.has_magic(part), url.split("/")))
         wanted, skipped = _without_strays(folder, list(found))
     files = [
-        InputFile(
-            name="", location=location, stamp=found[location][0], size=found[location][1] or UNKNOWN_SIZE
-        )
+        InputFile(name="", location=location, stamp=found[location][0], size=found[location][1] or UNKNOWN_SIZE)
         for location in wanted
     ]
     return _Match(folder, files, skipped)

@@ -26,9 +26,7 @@ def find_fields(keys: Iterable[str], settings: ReaderSettings) -> Fields:
     def first_of(*names: str) -> FieldPath:
         return next(filter(None, (find_path(keys, name) for name in names)), ())
 
-    text = (
-        [first_of(name) for name in settings.text_field] if settings.text_field else [first_of(*USUAL_TEXT)]
-    )
+    text = [first_of(name) for name in settings.text_field] if settings.text_field else [first_of(*USUAL_TEXT)]
     url = first_of(settings.url_field) if settings.url_field else first_of(*USUAL_URL)
     return Fields(tuple(filter(None, text)), first_of(settings.id_field or "id"), url)
 

@@ -24,9 +24,7 @@ def present_files(
             present[known.name], names[location] = file, known.name
     if new := [file for location, file in found.items() if location not in names]:
         names |= _admit(new, batch, present)
-    located = {
-        name: file.but(name=name, location=to_stored(file.location, root)) for name, file in present.items()
-    }
+    located = {name: file.but(name=name, location=to_stored(file.location, root)) for name, file in present.items()}
     return located, {names[file.location] for file in given}
 
 

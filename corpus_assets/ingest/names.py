@@ -48,9 +48,7 @@ def is_hidden(name: str) -> bool:
 
 def is_marker(name: str) -> bool:
     """Whether a file tells of a program's progress, like `_SUCCESS`, or is its unfinished work."""
-    return not format_of(name) and (
-        base_name(name).startswith(("_", ".")) or name.endswith(UNFINISHED_DOWNLOADS)
-    )
+    return not format_of(name) and (base_name(name).startswith(("_", ".")) or name.endswith(UNFINISHED_DOWNLOADS))
 
 
 def is_sidecar(name: str) -> bool:

@@ -22,9 +22,7 @@ def read_list(location: str, max_files: int | None) -> list[InputFile]:
         raise CorpusError(f"{location} lists no file.")
     files = [_listed_file(entry, location) for entry in entries[:max_files]]
     if max_files is None and sum(is_url(file.location) for file in files) > MOST_UNASKED:
-        raise CorpusError(
-            f"{location} lists {len(files):,} files to download. Say how many to read, with --max-files."
-        )
+        raise CorpusError(f"{location} lists {len(files):,} files to download. Say how many to read, with --max-files.")
     return files
 
 

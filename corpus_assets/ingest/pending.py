@@ -72,15 +72,11 @@ def _pending(folder: DataFolder, source: str, snapshot: str, quiet_seconds: floa
     except CorpusError as error:
         waiting = str(error)  # for a run to report, once
     paths = {*outside, *inbox.rglob("*")}
-    return Pending(
-        source, snapshot, fingerprint(waiting), any(_is_arriving(path, quiet_seconds) for path in paths)
-    )
+    return Pending(source, snapshot, fingerprint(waiting), any(_is_arriving(path, quiet_seconds) for path in paths))
 
 
 def _is_arriving(path: Path, quiet_seconds: float) -> bool:
-    quiet = (
-        max(quiet_seconds, ABANDONED_SECONDS) if path.name.endswith(UNFINISHED_DOWNLOADS) else quiet_seconds
-    )
+    quiet = max(quiet_seconds, ABANDONED_SECONDS) if path.name.endswith(UNFINISHED_DOWNLOADS) else quiet_seconds
     with suppress(OSError):
         # Copying can keep a file's modification time, but not the time when its entry changed.
         return quiet > 0 and time.time() - path.stat().st_ctime < quiet

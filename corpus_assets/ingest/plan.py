@@ -123,9 +123,7 @@ def _due(
         old, format = stored.get(name), format_of(name)
         key = settings_key(format, settings.encoding)
         # An encoding that was given for another file would garble one that is flawless UTF-8.
-        is_utf8 = (
-            old and not old.unreadable and name not in named and _same(old, file, settings_key(format, None))
-        )
+        is_utf8 = old and not old.unreadable and name not in named and _same(old, file, settings_key(format, None))
         # Whoever names a file that failed wants it tried again, unless its damage is to be passed over.
         retry = name in named and (is_url(file.location) or not settings.skip_damaged)
         if name in lost:
@@ -164,9 +162,7 @@ def lost_shard(member: Member) -> CorpusError:
 
 
 def _same(known: InputFile | None, file: InputFile, settings: str) -> bool:
-    return bool(
-        known and (known.location, known.stamp, known.settings) == (file.location, file.stamp, settings)
-    )
+    return bool(known and (known.location, known.stamp, known.settings) == (file.location, file.stamp, settings))
 
 
 def _own_folders(folder: DataFolder) -> set[str]:

@@ -31,8 +31,7 @@ TOO_DEEP = Unreadable(f"the record is nested deeper than the limit of {MAX_NESTI
 
 def undecodable(encoding: str | None = None) -> Unreadable:
     return Unreadable(
-        f"the text is not {(encoding or 'utf-8').upper()} "
-        "(name its encoding with --encoding, such as cp1252 or utf-16)"
+        f"the text is not {(encoding or 'utf-8').upper()} (name its encoding with --encoding, such as cp1252 or utf-16)"
     )
 
 

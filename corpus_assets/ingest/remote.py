@@ -85,9 +85,7 @@ def _retrying(request: Callable[[], Result]) -> Result:
             if getattr(cause, "errno", None) == errno.ENOSPC:
                 raise
             status = getattr(cause, "status", None)
-            refused = status in (400, 401, 403, 404, 410) or isinstance(
-                cause, FileNotFoundError | PermissionError
-            )
+            refused = status in (400, 401, 403, 404, 410) or isinstance(cause, FileNotFoundError | PermissionError)
             if refused or (wait := next(waits, None)) is None:
                 raise Damaged(_explain(cause, status)) from error
             time.sleep(wait)
@@ -96,8 +94,4 @@ def _retrying(request: Callable[[], Result]) -> Result:
 def _explain(error: BaseException, status: int | None) -> str:
     if isinstance(error, FileNotFoundError):
         return "the server has no such file"
-    return (
-        f"the server answered {status}"
-        if status
-        else f"the download failed ({error or type(error).__name__})"
-    )
+    return f"the server answered {status}" if status else f"the download failed ({error or type(error).__name__})"

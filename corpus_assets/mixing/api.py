@@ -26,9 +26,7 @@ def temperature_mix(
     recipe = MixRecipe.checked(settings | {"unit": "documents"})
     names, groups = list(sources), [listed(documents) for documents in sources.values()]
     sizes = np.array([len(group) for group in groups], np.int64)
-    quotas = Quotas.of(
-        {str(name): Supply(n, n, 1) for name, n in zip(names, sizes.tolist(), strict=True)}, recipe
-    )
+    quotas = Quotas.of({str(name): Supply(n, n, 1) for name, n in zip(names, sizes.tolist(), strict=True)}, recipe)
     groups_table = pa.table(
         {"source": pa.array(map(str, names), pa.string()), "shard": np.arange(len(names)), "size": sizes}
     )

@@ -32,9 +32,7 @@ def evaluate_mix(job: Job, corpus: Corpus, recipe: Recipe) -> Corpus:
     sets, budget = _held_out(recipe.evaluate.held_out), recipe.evaluate.budget
     held_out = [text for texts in sets.values() for text in texts]
     numbers = list(range(len(held_out)))
-    items = Items(
-        ["held out"], list(map(str, numbers)), [0] * len(numbers), ["text"] * len(numbers), held_out, numbers
-    )
+    items = Items(["held out"], list(map(str, numbers)), [0] * len(numbers), ["text"] * len(numbers), held_out, numbers)
     blocks, matches, _ = remove_contaminated(job, corpus, items, _OVERLAP)
     clean = corpus.decided("clean", blocks)
     training, words = _training_text(corpus, clean, budget, set(held_out))
@@ -54,9 +52,7 @@ def evaluate_mix(job: Job, corpus: Corpus, recipe: Recipe) -> Corpus:
         "trained_on": words,
         "kept_out": before - after,
     }
-    short = (
-        f"The mix gives {words:,} of the {budget:,} words of evaluate.budget, so its score may not compare."
-    )
+    short = f"The mix gives {words:,} of the {budget:,} words of evaluate.budget, so its score may not compare."
     return corpus.but(
         files={"likelihoods": (file,), "matches": tuple(matches)},
         facts=facts,
@@ -65,9 +61,7 @@ def evaluate_mix(job: Job, corpus: Corpus, recipe: Recipe) -> Corpus:
 
 
 def stored_likelihoods(evaluation: Corpus) -> Likelihoods:
-    return Likelihoods(
-        *(column.to_numpy() for column in query(f"FROM {scan(evaluation.files['likelihoods'])}"))
-    )
+    return Likelihoods(*(column.to_numpy() for column in query(f"FROM {scan(evaluation.files['likelihoods'])}")))
 
 
 def _held_out(paths: Sequence[str]) -> dict[str, list[str]]:
@@ -79,18 +73,14 @@ def _held_out(paths: Sequence[str]) -> dict[str, list[str]]:
             new = documents["text"].drop_null().to_pylist()
             texts += new
             if (characters := characters + sum(map(len, new))) > MOST_HELD_OUT_CHARACTERS:
-                raise CorpusError(
-                    f"evaluate.held_out has over {MOST_HELD_OUT_CHARACTERS:,} characters. Name less."
-                )
+                raise CorpusError(f"evaluate.held_out has over {MOST_HELD_OUT_CHARACTERS:,} characters. Name less.")
     return sets
 
 
 def _training_text(mix: Corpus, clean: Corpus, budget: int, held_out: set[str]) -> tuple[list[str], int]:
     """Each source's share of the budget, from the start of the mix. A long document cannot crowd others out."""
     mixed = mix.funnel["mixed"]
-    ends = np.round(
-        np.cumsum([size.words for size in mixed.values()]) / max(total(mixed.values()).words, 1) * budget
-    )
+    ends = np.round(np.cumsum([size.words for size in mixed.values()]) / max(total(mixed.values()).words, 1) * budget)
     quotas = dict(zip(mixed, np.diff(ends, prepend=0).astype(int).tolist(), strict=True))
     shards = {shard.id: shard for shard in mix.shards}
     picks = query(
@@ -112,9 +102,7 @@ def _training_text(mix: Corpus, clean: Corpus, budget: int, held_out: set[str]) 
         texts = shards[shard].texts(np.array([pick["row"] for pick in of_shard])).to_pylist()
         # The comparison catches held-out documents too short to have been matched by their n-grams.
         training += [
-            t[: len(t) * p["wanted"] // p["words"]]
-            for t, p in zip(texts, of_shard, strict=True)
-            if t not in held_out
+            t[: len(t) * p["wanted"] // p["words"]] for t, p in zip(texts, of_shard, strict=True) if t not in held_out
         ]
     if not training:
         raise CorpusError("The mix has no text to train on, once held-out text is kept out of it.")

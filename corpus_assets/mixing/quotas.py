@@ -69,19 +69,13 @@ def _weights(supplies: Mapping[str, Supply], recipe: MixRecipe) -> dict[str, flo
     sizes = {name: supply.units for name, supply in supplies.items() if supply.documents}
     if recipe.weights is not None:
         if unnamed := sorted(sizes.keys() - recipe.weights.keys()):
-            raise CorpusError(
-                f"mix.weights must name every source. Give {', '.join(unnamed)} a weight, or 0."
-            )
+            raise CorpusError(f"mix.weights must name every source. Give {', '.join(unnamed)} a weight, or 0.")
         weights = {name: w for name, w in recipe.weights.items() if w and name not in recipe.exclude}
         for name in weights:
             if name not in supplies:
-                raise CorpusError(
-                    f"mix.weights names {name}, which is not a source. {did_you_mean(name, supplies)}"
-                )
+                raise CorpusError(f"mix.weights names {name}, which is not a source. {did_you_mean(name, supplies)}")
             if not sizes.get(name):
-                raise CorpusError(
-                    f"mix.weights gives a share to {name}, which is empty. Set its weight to 0."
-                )
+                raise CorpusError(f"mix.weights gives a share to {name}, which is empty. Set its weight to 0.")
         return weights
     largest = max([1, *sizes.values()])
     power = 0 if recipe.method == "unimax" else 1 / recipe.temperature

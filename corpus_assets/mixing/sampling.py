@@ -44,9 +44,7 @@ def supplies_of(documents: str, **bound: Any) -> dict[str, Supply]:
         f"SELECT source, count(*) AS n, sum(units)::BIGINT AS units, max(units) AS most FROM ({documents}) GROUP BY 1",
         **bound,
     )
-    return {
-        source: Supply(*supply) for source, *supply in sorted(zip(*found.to_pydict().values(), strict=True))
-    }
+    return {source: Supply(*supply) for source, *supply in sorted(zip(*found.to_pydict().values(), strict=True))}
 
 
 def sample_query(documents: str, quotas: Quotas) -> tuple[str, dict[str, Any]]:

@@ -25,9 +25,7 @@ def mix_corpus(job: Job, corpus: Corpus, recipe: Recipe) -> Corpus:
         counts = token_counts(job, corpus, settings.tokenizer)
     shards = pa.table({"shard": [s.id for s in corpus.shards], "source": [s.source for s in corpus.shards]})
     documents = _documents(corpus, settings.unit, counts)
-    quotas = Quotas.of(
-        dict.fromkeys(corpus.sources, Supply()) | supplies_of(documents, shards=shards), settings
-    )
+    quotas = Quotas.of(dict.fromkeys(corpus.sources, Supply()) | supplies_of(documents, shards=shards), settings)
 
     mix = job.folder.derived("mix", corpus.key, settings, counts, VERSION)
     if not mix.exists():

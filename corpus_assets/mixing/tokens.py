@@ -68,9 +68,7 @@ def end_of_text(tokenizer: Path, token: str | None) -> int:
     for mark in [token] if token else _END_MARKS:
         if (number := _load(tokenizer).token_to_id(mark)) is not None:
             return number
-    raise CorpusError(
-        f"The tokenizer has no {token or 'usual end-of-text'} token. Name one in export.end_of_text."
-    )
+    raise CorpusError(f"The tokenizer has no {token or 'usual end-of-text'} token. Name one in export.end_of_text.")
 
 
 def id_type(tokenizer: Path) -> type:

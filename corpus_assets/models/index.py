@@ -6,9 +6,9 @@ import numpy as np
 from numpy import uint64
 
 from corpus_assets.models.arrays import frozen
-from corpus_assets.models.prefetch import AHEAD, prefetch
 from corpus_assets.text.hashing import mix64
 from corpus_assets.text.jit import kernel, step
+from corpus_assets.text.prefetch import AHEAD, prefetch
 
 _ONE = uint64(1)
 

@@ -9,11 +9,11 @@ from numpy import uint64
 from corpus_assets.models.arrays import load_arrays, save_arrays
 from corpus_assets.models.index import Index
 from corpus_assets.models.perplexity import Likelihoods
-from corpus_assets.models.prefetch import AHEAD, prefetch
 from corpus_assets.models.scanning import chunks
 from corpus_assets.models.vocabulary import START, UNKNOWN, Vocabulary
 from corpus_assets.text.buffers import Texts
 from corpus_assets.text.jit import kernel
+from corpus_assets.text.prefetch import AHEAD, prefetch
 
 ORDER = 5
 PROBABILITY, BACKOFF = 0, 1

@@ -46,8 +46,7 @@ def chunks(texts: Texts) -> Iterator[Texts]:
 def check_training_size(*parts: Texts) -> None:
     if (size := sum(int(texts.sizes.sum()) for texts in parts)) > MAX_TRAINING_BYTES:
         raise CorpusError(
-            f"A model trains on at most {MAX_TRAINING_BYTES:,} bytes of text, and this is {size:,}. "
-            "Train on a sample."
+            f"A model trains on at most {MAX_TRAINING_BYTES:,} bytes of text, and this is {size:,}. Train on a sample."
         )
 
 

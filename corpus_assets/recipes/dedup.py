@@ -1,5 +1,6 @@
 """The `dedup` and `decontaminate` sections."""
 
+from functools import cache
 from typing import Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
@@ -17,6 +18,7 @@ class Banding(NamedTuple):
     rows: int
 
     @classmethod
+    @cache
     def choose(cls, threshold: float, bands: int | None, rows: int | None, slots: int = SLOTS) -> "Banding":
         """Fill in what is not given, and refuse a banding that would miss most pairs."""
         if bands or rows:

@@ -17,9 +17,7 @@ class FilterRecipe(FilterSettings):
     batches: list[str] | None = Field(
         None, min_length=1, description="Patterns of the SOURCE/SNAPSHOT batches to read. null: all."
     )
-    follow: bool = Field(
-        False, description="Refresh this experiment when new data arrives. baseline always does."
-    )
+    follow: bool = Field(False, description="Refresh this experiment when new data arrives. baseline always does.")
 
     @field_validator("per_source")
     @classmethod
@@ -28,9 +26,7 @@ class FilterRecipe(FilterSettings):
 
     def for_source(self, source: str) -> FilterSettings:
         """The shared settings, its profile, then its overrides. No model judges a source that it learns."""
-        shared = FilterSettings.model_construct(
-            **{key: getattr(self, key) for key in FilterSettings.model_fields}
-        )
+        shared = FilterSettings.model_construct(**{key: getattr(self, key) for key in FilterSettings.model_fields})
         named = {"profile": source} if source in PROFILES else {}
         own = overridden(shared, named | self.per_source.get(source, {}))
         references = (QUALITY_RULES, own.quality_sources), (PERPLEXITY_RULES, own.perplexity_sources)

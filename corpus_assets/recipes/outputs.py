@@ -10,9 +10,7 @@ Format = Literal["parquet", "jsonl", "tokens"]
 
 
 class ExportRecipe(Section):
-    format: Format | None = Field(
-        None, description="The files to write. null: none. tokens needs mix.tokenizer."
-    )
+    format: Format | None = Field(None, description="The files to write. null: none. tokens needs mix.tokenizer.")
     with_metadata: bool = Field(False, description="Add the input's other fields as columns. Not redacted.")
     shard_megabytes: int = Field(256, ge=1, le=100_000, description="About how much text goes in one file.")
     end_of_text: str | None = Field(

@@ -37,15 +37,11 @@ class FilterSettings(Section):
     blocked_domains: list[UserFile] | None = ban(
         "blocked_domain", FINEWEB, "Files of domains whose pages are dropped, subdomains included."
     )
-    blocked_urls: list[UserFile] | None = ban(
-        "blocked_url", FINEWEB, "Files of URL prefixes whose pages are dropped."
-    )
+    blocked_urls: list[UserFile] | None = ban("blocked_url", FINEWEB, "Files of URL prefixes whose pages are dropped.")
     languages: list[str] | None = rule(
         Check("language", "not in", CCNET), "Languages to keep, by the top label.", ["en"], min_length=1
     )
-    min_language_score: float | None = at_least(
-        "language_score", CCNET, "Least probability of the top language.", le=1
-    )
+    min_language_score: float | None = at_least("language_score", CCNET, "Least probability of the top language.", le=1)
     max_mojibake_ratio: float | None = at_most(
         "mojibake_ratio", MOJIBAKE, "Largest share of characters that are garbled beyond repair.", 0.02, le=1
     )
@@ -54,9 +50,7 @@ class FilterSettings(Section):
     max_symbol_ratio: float | None = at_most(
         "symbol_ratio", BASIC, "Largest share of characters that are symbols or punctuation.", 0.2, le=1
     )
-    max_caps_ratio: float | None = at_most(
-        "caps_ratio", BASIC, "Largest share of words in capitals.", 0.2, le=1
-    )
+    max_caps_ratio: float | None = at_most("caps_ratio", BASIC, "Largest share of words in capitals.", 0.2, le=1)
     max_duplicate_line_ratio: float | None = at_most(
         "duplicate_line_ratio", BASIC, "Largest share of lines that repeat an earlier one.", 0.5, le=1
     )
@@ -74,9 +68,7 @@ class FilterSettings(Section):
         0.03,
         le=1,
     )
-    ban_ellipsis_ending: bool | None = ban(
-        "ellipsis_ending", BASIC, "Drop a text that ends in an ellipsis.", True
-    )
+    ban_ellipsis_ending: bool | None = ban("ellipsis_ending", BASIC, "Drop a text that ends in an ellipsis.", True)
     max_mean_word_length: float | None = at_most("mean_word_length", BASIC, "Longest mean word length.", 12.0)
     max_lines_with_ellipsis_ratio: float | None = at_most(
         "lines_with_ellipsis_ratio", BASIC, "Largest share of lines that end in an ellipsis.", 0.2, le=1
@@ -114,9 +106,7 @@ class FilterSettings(Section):
     ban_lorem_ipsum: bool | None = ban("lorem_ipsum_lines", C4, "Drop a page with `lorem ipsum`.")
     ban_curly_bracket: bool | None = ban("curly_bracket_lines", C4, "Drop a page with `{`.")
     min_sentences: int | None = at_least("sentences", C4, "Fewest sentences after line edits.", le=_MOST)
-    min_characters: int | None = at_least(
-        "characters", CCNET, "Fewest characters after line edits.", le=_MOST
-    )
+    min_characters: int | None = at_least("characters", CCNET, "Fewest characters after line edits.", le=_MOST)
     max_characters: int | None = at_most("characters", C4, "Most characters after line edits.", le=_MOST)
     blocked_words: list[UserFile] | None = ban(
         "blocked_word_count", C4, "Files of words and phrases whose pages are dropped."
@@ -165,9 +155,7 @@ class FilterSettings(Section):
         coerce_numbers_to_str=True,
         description="The good label in quality_model or quality_examples. null: examples have 1 and 0.",
     )
-    quality_label_field: str = Field(
-        "label", description="The field of quality_examples that holds the label."
-    )
+    quality_label_field: str = Field("label", description="The field of quality_examples that holds the label.")
     pareto_seed: int = Field(0, ge=0, lt=2**63, description="Decides each document's Pareto draw.")
     perplexity_sources: list[str] | None = Field(
         None, min_length=1, description="Sources of clean text, to train a 5-gram model for each language."
@@ -195,9 +183,7 @@ class FilterSettings(Section):
     max_line_word_length: int | None = Field(
         None, ge=1, le=_MOST, description="Drop a line with more characters than this between white space."
     )
-    remove_citations: bool | None = Field(
-        None, description="Delete `[12]`, `[]`, `[edit]` and `[citation needed]`."
-    )
+    remove_citations: bool | None = Field(None, description="Delete `[12]`, `[]`, `[edit]` and `[citation needed]`.")
     drop_unfinished_lines: bool | None = Field(
         None, description='Drop a line that does not end in one of `. ? ! "`, or ends in `...`.'
     )
@@ -208,9 +194,7 @@ class FilterSettings(Section):
     drop_policy_lines: bool | None = Field(
         None, description="Drop a line that mentions terms of use, a privacy policy or the use of cookies."
     )
-    redact: PersonalData | None = Field(
-        _USUALLY_REDACTED, description="Personal data to replace with placeholders."
-    )
+    redact: PersonalData | None = Field(_USUALLY_REDACTED, description="Personal data to replace with placeholders.")
     cut_passages: bool = Field(True, description="Let dedup cut repeated lines, spans and substrings.")
     profile: Literal["code", "books"] | None = Field(
         None, description="Overrides that suit a kind of text. A source of that name gets them unasked."
@@ -257,9 +241,7 @@ class FilterSettings(Section):
             raise CorpusError("filter.quality_model needs filter.quality_label: its good label, such as hq.")
         for language in self.perplexity_tokenizers or ():
             if language not in (self.perplexity_models or ()):
-                raise CorpusError(
-                    f"filter.perplexity_tokenizers.{language} needs filter.perplexity_models.{language}."
-                )
+                raise CorpusError(f"filter.perplexity_tokenizers.{language} needs filter.perplexity_models.{language}.")
         if self.perplexity_buckets and self.head_percentile > self.middle_percentile:
             raise CorpusError("filter.head_percentile must not be above filter.middle_percentile.")
 

@@ -30,12 +30,8 @@ SIGNALS_BY_STEP = {
         "language": "The top label of fastText's lid.176 on a sample spread through the text.",
         "language_score": "That label's probability.",
     },
-    "mojibake": {
-        "mojibake_ratio": "Replacement characters, C1 controls and unrepaired mojibake, over characters."
-    },
-    "stopwords": {
-        "stopword_ratio": "Stop words of the text's language, over words. Null for a language with no list."
-    },
+    "mojibake": {"mojibake_ratio": "Replacement characters, C1 controls and unrepaired mojibake, over characters."},
+    "stopwords": {"stopword_ratio": "Stop words of the text's language, over words. Null for a language with no list."},
     "quality": {
         "symbol_ratio": "Characters that are no letter, digit, mark or white space, over characters.",
         "caps_ratio": "Words of two or more letters, all capitals, over words.",

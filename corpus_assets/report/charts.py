@@ -11,9 +11,7 @@ _COLOURS = (BLUE, "#2ba389", "#e8a33d", "#8b68cf", "#d4679b", "#4fb3d9", "#86993
 _WIDTH, _ROW = 720, 28
 
 
-def bars(
-    rows: Mapping[str, Mapping[str, float]], captions: Sequence[str], colours: Sequence[str] = _COLOURS
-) -> str:
+def bars(rows: Mapping[str, Mapping[str, float]], captions: Sequence[str], colours: Sequence[str] = _COLOURS) -> str:
     """A bar for each row, stacked by series, with a caption at its end."""
     rows = _fold_small_series(rows, len(colours))
     colour_of = dict(zip(dict.fromkeys(name for row in rows.values() for name in row), cycle(colours)))
@@ -37,9 +35,7 @@ def bars(
     return _svg(_WIDTH, y + 22, shapes)
 
 
-def histogram(
-    bins: Sequence[tuple[int, int]], ticks: Mapping[float, str], thresholds: Mapping[float, str]
-) -> str:
+def histogram(bins: Sequence[tuple[int, int]], ticks: Mapping[float, str], thresholds: Mapping[float, str]) -> str:
     """Bins of (passing, failing) documents. Ticks and thresholds are placed by their share of the width."""
     left, width, floor, height = 14, 312, 128, 96
     # Heights go by the square root, or the tail that a rule cuts off would be too low to see.
@@ -60,16 +56,13 @@ def histogram(
     return _svg(width + 2 * left, floor + 24, shapes)
 
 
-def _fold_small_series(
-    rows: Mapping[str, Mapping[str, float]], most: int
-) -> Mapping[str, Mapping[str, float]]:
+def _fold_small_series(rows: Mapping[str, Mapping[str, float]], most: int) -> Mapping[str, Mapping[str, float]]:
     first = next(iter(rows.values()), {})
     if len(first) <= most:
         return rows
     named = sorted(first, key=lambda name: -first[name])[: most - 1]
     return {
-        label: {name: row.get(name, 0) for name in named}
-        | {"(others)": sum(row[n] for n in row.keys() - named)}
+        label: {name: row.get(name, 0) for name in named} | {"(others)": sum(row[n] for n in row.keys() - named)}
         for label, row in rows.items()
     }
 

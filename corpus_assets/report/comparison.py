@@ -21,9 +21,7 @@ def side_by_side(experiments: Sequence[Experiment]) -> Iterator[Element]:
     if all("evaluate" in experiment.results.stages for experiment in experiments):
         yield from _ranking(experiments)
     for experiment in experiments:
-        yield from (
-            Note(f"{experiment.name}: {text}", True) for text in funnel.warnings_of(experiment.results)
-        )
+        yield from (Note(f"{experiment.name}: {text}", True) for text in funnel.warnings_of(experiment.results))
 
 
 def _ranking(experiments: Sequence[Experiment]) -> Iterator[Element]:
@@ -31,9 +29,7 @@ def _ranking(experiments: Sequence[Experiment]) -> Iterator[Element]:
     from corpus_assets.models.perplexity import compare, perplexity
 
     evaluations = {experiment.name: experiment.results.stages["evaluate"] for experiment in experiments}
-    conditions = {
-        (e.results.settings["evaluate"], evaluations[e.name].facts["trained_on"]) for e in experiments
-    }
+    conditions = {(e.results.settings["evaluate"], evaluations[e.name].facts["trained_on"]) for e in experiments}
     if len(conditions) > 1:
         least = min(words for _, words in conditions)
         yield Note(
@@ -49,9 +45,7 @@ def _ranking(experiments: Sequence[Experiment]) -> Iterator[Element]:
     rows: list[list[Cell]] = []
     for rank, name in enumerate(ranked, 1):
         ratio, within_noise = compare(scores[name], scores[ranked[0]])
-        verdict = (
-            "best" if rank == 1 else f"{ratio.value - 1:+.1%}, {'within noise' if within_noise else 'worse'}"
-        )
+        verdict = "best" if rank == 1 else f"{ratio.value - 1:+.1%}, {'within noise' if within_noise else 'worse'}"
         of_sets = [found["perplexity"] for found in evaluations[name].facts["sets"] if len(sets) > 1]
         rows.append([rank, name, *overall[name], verdict, *of_sets])
     columns = [

@@ -26,9 +26,7 @@ class Diff:
     def __post_init__(self) -> None:
         for side in (self.before, self.after):
             if "mix" not in side.results.stages:
-                raise CorpusError(
-                    f"{side.name} has no mix. Run `corpus-assets run --experiment {side.name}`."
-                )
+                raise CorpusError(f"{side.name} has no mix. Run `corpus-assets run --experiment {side.name}`.")
 
     @cached_property
     def moves(self) -> list[dict[str, Any]]:
@@ -61,12 +59,8 @@ class Diff:
 
     @cached_property
     def shares(self) -> dict[str, tuple[Share, Share]]:
-        before, after = (
-            funnel.shares(side.results.stages["mix"], "taken") for side in (self.before, self.after)
-        )
-        return {
-            source: (before.get(source, Share(0)), after.get(source, Share(0))) for source in before | after
-        }
+        before, after = (funnel.shares(side.results.stages["mix"], "taken") for side in (self.before, self.after))
+        return {source: (before.get(source, Share(0)), after.get(source, Share(0))) for source in before | after}
 
     @property
     def shifted_upstream(self) -> dict[str, tuple[Share, Share]]:
@@ -96,12 +90,8 @@ class Diff:
         yield Table("Samples", ["move", "rule", "document", "text"], examples)
         yield Table("Shares of the mix", ["source", *names], [[s, *pair] for s, pair in self.shares.items()])
         if shifted := self.shifted_upstream:
-            shifts = ", ".join(
-                f"{source} from {shown(a)} to {shown(b)}" for source, (a, b) in shifted.items()
-            )
-            yield Note(
-                f"A change upstream shifted the mix's shares: {shifts}. To hold them still, set mix.weights."
-            )
+            shifts = ", ".join(f"{source} from {shown(a)} to {shown(b)}" for source, (a, b) in shifted.items())
+            yield Note(f"A change upstream shifted the mix's shares: {shifts}. To hold them still, set mix.weights.")
 
     def to_json(self) -> dict[str, Any]:
         sides = (self.before, self.after)

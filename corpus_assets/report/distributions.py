@@ -70,20 +70,12 @@ class Distributions:
                 for rule in (rule for rule in rules if rule.comparison != "not in"):
                     failing = np.flatnonzero(rule.fails(values))
                     distances = abs(values[failing] - rule.threshold)
-                    for row in measured.take(
-                        failing[np.argsort(distances, kind="stable")[:_NEAR_MISSES]]
-                    ).to_pylist():
+                    for row in measured.take(failing[np.argsort(distances, kind="stable")[:_NEAR_MISSES]]).to_pylist():
                         miss = abs(row[signal] - rule.threshold)
-                        closest[rule.key].append(
-                            (miss, (row["shard"], row["row"]), row[signal], rule.threshold)
-                        )
-        picked = [
-            (key, *miss[1:]) for key, misses in closest.items() for miss in sorted(misses)[:_NEAR_MISSES]
-        ]
+                        closest[rule.key].append((miss, (row["shard"], row["row"]), row[signal], rule.threshold))
+        picked = [(key, *miss[1:]) for key, misses in closest.items() for miss in sorted(misses)[:_NEAR_MISSES]]
         found = samples(self.experiment, (place for _, place, _, _ in picked))
-        rows = [
-            [key, value, limit, found[at].name, excerpt(found[at].text)] for key, at, value, limit in picked
-        ]
+        rows = [[key, value, limit, found[at].name, excerpt(found[at].text)] for key, at, value, limit in picked]
         note = "If these read like text worth keeping, the threshold is too strict."
         return Table(
             "Rejects just past each threshold",
@@ -93,9 +85,7 @@ class Distributions:
         )
 
     def _measured(self, signal: str, source: str) -> pa.Table:
-        of_source = self.documents.select(["shard", "row", signal]).filter(
-            pc.equal(self.documents["source"], source)
-        )
+        of_source = self.documents.select(["shard", "row", signal]).filter(pc.equal(self.documents["source"], source))
         return of_source.drop_null()
 
     def _judged(self, signal: str) -> tuple[pa.Table, np.ndarray]:
@@ -131,9 +121,7 @@ def overlaps(corpus: Corpus) -> Table:
         both.update(dict.fromkeys(combinations(tally.reasons, 2), tally.size.documents))
     rows = [[a, b, n, Share(n / failing[a]), Share(n / failing[b])] for (a, b), n in both.most_common(_TOP)]
     columns = ["rule", "other rule", "fail both", "of the rule's", "of the other's"]
-    return Table(
-        "Rules that overlap", columns, rows, "A rule whose rejects nearly all fail another adds little."
-    )
+    return Table("Rules that overlap", columns, rows, "A rule whose rejects nearly all fail another adds little.")
 
 
 def domains(experiment: Experiment) -> Iterator[Table]:

@@ -32,9 +32,7 @@ def cluster_chart(corpus: Corpus) -> Iterator[Chart]:
     for size, count in corpus.facts.get("cluster_sizes", ()):
         by_doubling[(size - 1).bit_length()] += count
     if by_doubling:
-        labels = {
-            power: f"{2 ** (power - 1) + 1:,} to {2**power:,}" if power > 1 else "2" for power in by_doubling
-        }
+        labels = {power: f"{2 ** (power - 1) + 1:,} to {2**power:,}" if power > 1 else "2" for power in by_doubling}
         rows = {f"{labels[power]} documents": {"clusters": count} for power, count in by_doubling.items()}
         yield Chart("Cluster sizes", charts.bars(rows, [f"{count:,}" for count in by_doubling.values()]))
 
@@ -89,7 +87,5 @@ def passages(experiment: Experiment, *, with_text: bool) -> Iterator[Element]:
     ]
     yield Table("Repeated passages cut", ["source", "rule", "cuts", "text", "of source"], rows)
     if with_text:
-        rows = [
-            [top["copies"], top["rule"], excerpt(redacted(top["text"]))] for top in facts["most_repeated"]
-        ]
+        rows = [[top["copies"], top["rule"], excerpt(redacted(top["text"]))] for top in facts["most_repeated"]]
         yield Table("Most repeated passages", ["copies", "rule", "text"], rows)

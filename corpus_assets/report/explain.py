@@ -47,12 +47,8 @@ def _story(experiment: Experiment, record: Row) -> Iterator[Element]:
     (decision,) = query(f"FROM {decisions} {here}", **place).to_pylist()
     mix = results.table("mix", "mix")
     positions = query(f"FROM {scan(mix)} {here} ORDER BY position", **place).to_pylist() if mix else []
-    fate = decision["fate"] or (
-        "kept" if positions else "unsampled" if mix else "undecided, as there is no mix"
-    )
-    copies = query(
-        f"SELECT count(*) AS n FROM {decisions} WHERE twin_shard = $shard AND twin_row = $row", **place
-    )
+    fate = decision["fate"] or ("kept" if positions else "unsampled" if mix else "undecided, as there is no mix")
+    copies = query(f"SELECT count(*) AS n FROM {decisions} WHERE twin_shard = $shard AND twin_row = $row", **place)
     size = total(results.decided.funnel.get("mixed", {}).values()).documents
     facts = {
         "fate": fate,
@@ -61,9 +57,7 @@ def _story(experiment: Experiment, record: Row) -> Iterator[Element]:
         "overlap": f"{decision['similarity']:.0%}" if fate == "contaminated" else None,
         **{name: record[name] for name in ("id", "url", "doc_key")},
         "from": f"{record['batch']}, {record['file']}, record {record['record']}",
-        "in the mix": "; ".join(
-            f"position {p['position']} of {size:,} (epoch {p['epoch']})" for p in positions[:10]
-        ),
+        "in the mix": "; ".join(f"position {p['position']} of {size:,} (epoch {p['epoch']})" for p in positions[:10]),
         "twin of": f"{count:,} removed documents" if (count := copies["n"][0].as_py()) else None,
     }
     width = max(map(len, facts)) + 2
@@ -106,9 +100,7 @@ def differing_text(one: str, other: str) -> Iterator[Run]:
     """The words that differ, with a few on either side."""
     old, new = (re.findall(r"[\u3040-\u9fff]|[^\s\u3040-\u9fff]+", text) for text in (one, other))
     # Matching takes quadratic time, so it is given only a stretch that starts near the first difference.
-    first = next(
-        (i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new))
-    )
+    first = next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
     start = max(0, first - _CONTEXT_WORDS)
     old, new = (words[start : start + _MOST_WORDS_COMPARED] for words in (old, new))
     groups = list(difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT_WORDS))
@@ -117,12 +109,8 @@ def differing_text(one: str, other: str) -> Iterator[Run]:
     for number, group in enumerate(groups[:_MOST_CHANGES]):
         yield "same", "\n" * bool(number) + "…"
         for kind, old_start, old_end, new_start, new_end in group:
-            before, after = (
-                excerpt(" ".join(w), 300) for w in (old[old_start:old_end], new[new_start:new_end])
-            )
-            runs: list[Run] = (
-                [("same", before)] if kind == "equal" else [("removed", before), ("added", after)]
-            )
+            before, after = (excerpt(" ".join(w), 300) for w in (old[old_start:old_end], new[new_start:new_end]))
+            runs: list[Run] = [("same", before)] if kind == "equal" else [("removed", before), ("added", after)]
             for run in runs:
                 yield from [("same", " "), run] if run[1] else []
     if len(groups) > _MOST_CHANGES:
@@ -136,17 +124,13 @@ def _cuts(results: Results, place: Row, text: str) -> Table:
     for cut in cuts[:_MOST_CUTS]:
         kept = cut["kept_shard"] is not None and _record(results, cut["kept_shard"], cut["kept_row"])
         where = f"{kept['id']} at {cut['kept_start']}" if kept else "none is kept"
-        rows.append(
-            [cut["rule"], cut["start"], cut["end"], where, excerpt(text[cut["start"] : cut["end"]], 100)]
-        )
+        rows.append([cut["rule"], cut["start"], cut["end"], where, excerpt(text[cut["start"] : cut["end"]], 100)])
     more = f"The view cuts has all {len(cuts):,}." * (len(cuts) > _MOST_CUTS)
     return Table("Passages cut", ["rule", "from", "to", "kept copy", "text"], rows, more)
 
 
 def _record(results: Results, shard: int, row: int) -> Row:
-    return query(
-        f"SELECT id, url, source FROM {scan(results.shards[shard].raw)} WHERE row = {row}"
-    ).to_pylist()[0]
+    return query(f"SELECT id, url, source FROM {scan(results.shards[shard].raw)} WHERE row = {row}").to_pylist()[0]
 
 
 def _text(results: Results, shard: int, row: int) -> str:

@@ -39,9 +39,7 @@ def fate_counts(corpus: Corpus) -> dict[str, int]:
 
 
 def funnel_chart(funnel: Funnel) -> Chart:
-    rows = {
-        step: {source: size.documents for source, size in sizes.items()} for step, sizes in funnel.items()
-    }
+    rows = {step: {source: size.documents for source, size in sizes.items()} for step, sizes in funnel.items()}
     counts = [sum(row.values()) for row in rows.values()]
     captions = [f"{count:,} ({shown(Share.of(count, counts[0]))})" for count in counts]
     return Chart("Documents after each step", charts.bars(rows, captions))
@@ -80,7 +78,7 @@ def rules_table(corpus: Corpus) -> Table:
     return Table(
         "Removed by each rule",
         ["rule", "removed first", "of input", "fail it", "fail only it", "words removed"],
-        rows and [*rows, ["(passed)", passed, Share.of(passed, readable), None, None, None]],
+        [*rows, ["(passed)", passed, Share.of(passed, readable), None, None, None]] if rows else [],
     )
 
 

@@ -18,9 +18,7 @@ def inventory(folder: DataFolder) -> Iterator[Element]:
     waiting = {f"{pending.source}/{pending.snapshot}" for pending in pending_batches(folder)}
     rows: list[list[Cell]] = []
     for batch in batches:
-        states = ["has files to read"] * (batch.name in waiting) + [
-            f"damaged: {f.name}" for f in batch.refused[:3]
-        ]
+        states = ["has files to read"] * (batch.name in waiting) + [f"damaged: {f.name}" for f in batch.refused[:3]]
         records, size = sum(s.rows for s in batch.shards), Bytes(sum(s.bytes for s in batch.shards))
         rows.append([batch.name, len(batch.files), records, size, "; ".join(states) or "current"])
     rows += [[name, None, None, None, "not read yet"] for name in sorted(waiting - {b.name for b in batches})]
@@ -46,9 +44,7 @@ def inventory(folder: DataFolder) -> Iterator[Element]:
                 excerpt(_changes(baseline, recipe), 90),
             ]
         )
-    yield Table(
-        "Experiments", ["experiment", "kept", "follows new data", "state", "differs from baseline"], rows
-    )
+    yield Table("Experiments", ["experiment", "kept", "follows new data", "state", "differs from baseline"], rows)
     yield from (Note(warning, warning=True) for warning in misplaced_files(folder))
 
 

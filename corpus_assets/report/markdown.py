@@ -22,9 +22,7 @@ def to_markdown(elements: Iterable[Element]) -> str:
             case Table():
                 body = _table(element)
             case Chart():
-                body = (
-                    f"![chart](data:image/svg+xml;base64,{base64.b64encode(element.svg.encode()).decode()})"
-                )
+                body = f"![chart](data:image/svg+xml;base64,{base64.b64encode(element.svg.encode()).decode()})"
             case Listing():
                 text = visible("".join(run for _, run in element.runs))
                 body = f"{_fence(text, 3)}\n{text}\n{_fence(text, 3)}"

@@ -25,9 +25,7 @@ def trained_models(experiment: Experiment) -> Iterator[Element]:
         for judged, failing in [_totals(model)]
     ]
     columns = ["signal", "model", "trained on", "words", "held-out AUC", "judged", "fail", "file"]
-    note = (
-        "The AUC says how well the classifier tells its two kinds of example apart, not how good either is."
-    )
+    note = "The AUC says how well the classifier tells its two kinds of example apart, not how good either is."
     yield Table("Models", columns, rows, note * any(model["held_out_auc"] for model in models.values()))
     for name in sorted(models, key=lambda name: -_totals(models[name])[0])[:_MOST_CHARTS]:
         if models[name]["histogram"]:
@@ -67,8 +65,6 @@ def _histogram(model: Facts) -> str:
     marked = sorted({round(bins * quarter / 4) for quarter in range(5)})
     ticks = {edge / bins: shown(float(f"{edges[edge]:.2g}")) for edge in marked}
     lines = {
-        (warp(cut) - warp(low)) / (warp(high) - warp(low)): shown(cut)
-        for cut in model["cuts"]
-        if low <= cut <= high
+        (warp(cut) - warp(low)) / (warp(high) - warp(low)): shown(cut) for cut in model["cuts"] if low <= cut <= high
     }
     return charts.histogram(model["histogram"]["counts"], ticks, lines)

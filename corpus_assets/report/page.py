@@ -13,6 +13,7 @@ from corpus_assets.report.diff import Diff
 from corpus_assets.report.distributions import Distributions, domains, overlaps
 from corpus_assets.report.duplicates import largest_clusters
 from corpus_assets.report.elements import Bytes, Element, Listing, Note, Share, Table, shown, visible
+from corpus_assets.report.models import trained_models
 from corpus_assets.store.corpus import total
 from corpus_assets.store.files import atomically
 
@@ -74,6 +75,7 @@ def _chapters(*experiments: Experiment) -> Iterator[tuple[str, list[Element]]]:
         legend = "Blue documents pass and red ones fail. A dashed line is a threshold. Heights go by the square root."
         sampled = f" One document in {signals.one_in:,} is counted." * (signals.one_in > 1)
         yield "Thresholds", [Note(legend + sampled), *histograms, signals.near_misses()]
+    yield "Models", list(trained_models(experiment))
     if "dedup" in stages:
         yield "Duplicates", [*sections.of_dedup(experiment), largest_clusters(experiment)]
     if "decontaminate" in stages:

@@ -52,9 +52,7 @@ def rejects_page(
     count = sum(
         tally.size.documents
         for tally in corpus.tallies
-        if rule in (tally.fate, *tally.reasons)
-        and source in (None, tally.source)
-        and not (only and tally.reasons[1:])
+        if rule in (tally.fate, *tally.reasons) and source in (None, tally.source) and not (only and tally.reasons[1:])
     )
     pages = math.ceil(count / limit)
     if page > pages:
@@ -86,19 +84,13 @@ def rejects_page(
     yield Table(f"Removed by {rule}", columns, rows, f"Page {page} of {pages}, of {count:,} documents.{more}")
 
 
-def _evidence(
-    experiment: Experiment, key: str, decisions: list[dict[str, Any]]
-) -> Iterator[tuple[Cell, Cell]]:
+def _evidence(experiment: Experiment, key: str, decisions: list[dict[str, Any]]) -> Iterator[tuple[Cell, Cell]]:
     """Each document's value and its threshold, or its similarity and what it matched."""
     shards = experiment.results.shards
     twins = [(d["twin_shard"], d["twin_row"]) for d in decisions if d["twin_shard"] is not None]
     found = samples(experiment, twins, with_text=False)
-    for shard, of_shard in (
-        (shards[id], list(group)) for id, group in groupby(decisions, lambda d: d["shard"])
-    ):
-        rule = next(
-            (r for r in experiment.recipe.filter.for_source(shard.source).rules() if r.key == key), None
-        )
+    for shard, of_shard in ((shards[id], list(group)) for id, group in groupby(decisions, lambda d: d["shard"])):
+        rule = next((r for r in experiment.recipe.filter.for_source(shard.source).rules() if r.key == key), None)
         signals = signals_of(shard, (decision["row"] for decision in of_shard)) if rule else {}
         for decision in of_shard:
             if rule:

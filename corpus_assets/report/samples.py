@@ -25,9 +25,7 @@ class Sample(NamedTuple):
         return excerpt(self.url or self.id, 70)
 
 
-def samples(
-    experiment: Experiment, places: Iterable[Place], *, with_text: bool = True
-) -> dict[Place, Sample]:
+def samples(experiment: Experiment, places: Iterable[Place], *, with_text: bool = True) -> dict[Place, Sample]:
     """The documents as they were read."""
     rows_of: dict[int, set[int]] = defaultdict(set)
     for shard, row in places:
@@ -43,9 +41,7 @@ def samples(
             WHERE row IN ({", ".join(map(str, rows))})
             """
         ).to_pydict()
-        columns = (
-            [redacted(value or "", kinds) for value in records[name]] for name in ("id", "url", "text")
-        )
+        columns = ([redacted(value or "", kinds) for value in records[name]] for name in ("id", "url", "text"))
         for row, *fields in zip(records["row"], *columns, strict=True):
             found[shard, row] = Sample(source, *fields)
     return found

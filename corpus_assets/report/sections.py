@@ -10,6 +10,7 @@ from corpus_assets.report import charts, funnel
 from corpus_assets.report.checks import CHECKS
 from corpus_assets.report.duplicates import cluster_chart, doubtful_removals, expected_recall, passages
 from corpus_assets.report.elements import Bytes, Chart, Element, Note, Share, Table
+from corpus_assets.report.models import model_figures, trained_models
 from corpus_assets.report.rejects import sample_rejects
 from corpus_assets.store.corpus import Corpus
 
@@ -34,19 +35,14 @@ def overview(experiment: Experiment) -> Iterator[Element]:
 
 def cautions(experiment: Experiment) -> Iterator[Note]:
     stages = experiment.results.stages
-    failed = (
-        found
-        for stage, corpus in stages.items()
-        for check in CHECKS.get(stage, ())
-        for found in check(corpus)
-    )
+    failed = (found for stage, corpus in stages.items() for check in CHECKS.get(stage, ()) for found in check(corpus))
     for text in dict.fromkeys([*funnel.warnings_of(experiment.results), *failed]):
         yield Note(text, warning=True)
 
 
 def of_filter(experiment: Experiment) -> Iterator[Element]:
     corpus = experiment.results.stages["filter"]
-    yield from (funnel.rules_table(corpus), edits(corpus), sample_rejects(experiment))
+    yield from (funnel.rules_table(corpus), edits(corpus), *trained_models(experiment), sample_rejects(experiment))
 
 
 def of_dedup(experiment: Experiment) -> Iterator[Element]:
@@ -75,9 +71,7 @@ def of_mix(experiment: Experiment) -> Iterator[Element]:
 
 def of_evaluation(experiment: Experiment) -> Iterator[Element]:
     facts = experiment.results.stages["evaluate"].facts
-    rows = [
-        [found[key] for key in ("name", "documents", "perplexity", "low", "high")] for found in facts["sets"]
-    ]
+    rows = [[found[key] for key in ("name", "documents", "perplexity", "low", "high")] for found in facts["sets"]]
     yield Table(
         "Held-out perplexity",
         ["set", "documents", "perplexity", "95% from", "to"],
@@ -102,14 +96,12 @@ def figures(experiment: Experiment, stage: str) -> dict[str, Any]:
     facts = corpus.facts
     match stage:
         case "filter":
-            return {f"failing/{count.rule}": count.failing for count in funnel.rule_counts(corpus.tallies)}
+            return {f"failing/{c.rule}": c.failing for c in funnel.rule_counts(corpus.tallies)} | model_figures(corpus)
         case "dedup":
             removed = {f"removed/{c.rule}": c.first for c in funnel.rule_counts(corpus.tallies, "duplicate")}
             return removed | ({"expected_recall": recall} if (recall := facts.get("expected_recall")) else {})
         case "mix":
-            return {
-                f"share/{source}": float(share) for source, share in funnel.shares(corpus, "taken").items()
-            }
+            return {f"share/{source}": float(share) for source, share in funnel.shares(corpus, "taken").items()}
         case "evaluate":
             return {f"perplexity/{found['name']}": found["perplexity"] for found in facts["sets"]}
     return {f"items_found/{found['name']}": found["found"] for found in facts.get("eval_sets", ())}
@@ -137,9 +129,7 @@ def eval_sets(corpus: Corpus) -> Table:
         ]
         for found in corpus.facts.get("eval_sets", ())
     ]
-    return Table(
-        "Evaluation sets", ["set", "items", "found in the corpus", "share", "too short to protect"], rows
-    )
+    return Table("Evaluation sets", ["set", "items", "found in the corpus", "share", "too short to protect"], rows)
 
 
 def settings_table(title: str, names: tuple[str, str], one: Recipe, other: Recipe) -> Table | Note:

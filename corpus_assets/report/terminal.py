@@ -34,9 +34,7 @@ def warn(text: str, label: str = "Warning", style: str = "yellow") -> None:
 
 def _table(table: Table) -> rich.table.Table:
     drawn = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="dim")
-    used = [
-        n for n in range(len(table.columns)) if not table.title or any(shown(row[n]) for row in table.rows)
-    ]
+    used = [n for n in range(len(table.columns)) if not table.title or any(shown(row[n]) for row in table.rows)]
     for number in used:
         width = max(len(shown(row[number])) for row in table.rows)
         # Only long texts give way when the terminal is narrow. A number is never cut.

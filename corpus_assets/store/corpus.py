@@ -169,9 +169,7 @@ class Corpus(Manifest):
         tallies = self.tallies if known else tuple(_tally(blocks))
         still_in = {tally.source: tally.size for tally in tallies if tally.fate is None}
         funnel = self.funnel | {step: {source: still_in.get(source, Size()) for source in self.sources}}
-        return Corpus(
-            key="", batches=self.batches, blocks=tuple(blocks), tallies=tallies, funnel=funnel, **own
-        )
+        return Corpus(key="", batches=self.batches, blocks=tuple(blocks), tallies=tallies, funnel=funnel, **own)
 
 
 def _tally(blocks: Sequence[Block]) -> Iterator[Tally]:
@@ -198,9 +196,7 @@ def raw_corpus(batches: Sequence[Batch]) -> Corpus:
                 size = Size(count, shard.words, shard.bytes)
                 sizes[batch.source] = total([sizes.get(batch.source, Size()), size])
     blocks = tuple(block for batch in batches for block in _blocks(batch))
-    return Corpus(
-        key=fingerprint(keys), batches=keys, blocks=blocks, funnel={"records": records, "raw": readable}
-    )
+    return Corpus(key=fingerprint(keys), batches=keys, blocks=blocks, funnel={"records": records, "raw": readable})
 
 
 def _blocks(batch: Batch) -> Iterator[Block]:

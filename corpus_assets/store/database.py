@@ -12,11 +12,9 @@ import pyarrow as pa
 
 from corpus_assets.store.files import atomically
 
-# Readable by 1.4 clients; small blocks keep small tables small; a file is renamed whole, so it needs no log.
-FILE_OPTIONS = (
-    "STORAGE_VERSION 'v1.4.0', BLOCK_SIZE 16384, ROW_GROUP_SIZE 8192, RECOVERY_MODE 'no_wal_writes'"
-)
-# Naming the method also spares DuckDB from trying all the others on a column.
+# 1.4 clients can read these files. They need no log, being renamed when whole. With larger blocks a small table
+# takes half a megabyte, and with smaller ones DuckDB does not pack 64-bit numbers.
+_FILE_OPTIONS = "STORAGE_VERSION 'v1.4.0', RECOVERY_MODE 'no_wal_writes', BLOCK_SIZE 65536, ROW_GROUP_SIZE 8192"
 _COMPRESSED = {"text", "metadata", "doc_key", "id", "url"}
 _local = threading.local()
 
@@ -51,6 +49,10 @@ def release() -> None:
     vars(_local).clear()
 
 
+def attach_new(path: Path, name: str) -> str:
+    return f"ATTACH {literal(path)} AS {name} (TYPE duckdb, {_FILE_OPTIONS})"
+
+
 def literal(value: object) -> str:
     """A string in SQL, for the statements that cannot take parameters."""
     return "'" + str(value).replace("'", "''") + "'"
@@ -79,17 +81,20 @@ def write(path: Path, rows: pa.Table | str, **bound: Any) -> Path:
     sql, bound = (rows, bound) if isinstance(rows, str) else ("FROM new_rows", {"new_rows": rows})
     with _binding(bound) as parameters, atomically(path) as temporary:
         connection = database()
-        columns = ", ".join(
-            f"{identifier(name)} {kind}"
-            + " USING COMPRESSION zstd" * (name in _COMPRESSED and kind == "VARCHAR")
-            for name, kind, *_ in connection.execute(f"DESCRIBE {sql}", parameters).fetchall()
-        )
-        connection.execute(f"ATTACH {literal(temporary)} AS output (TYPE duckdb, {FILE_OPTIONS})")
+        described = connection.execute(f"DESCRIBE {sql}", parameters).fetchall()
+        columns = ", ".join(_column(name, kind) for name, kind, *_ in described)
+        connection.execute(attach_new(temporary, "output"))
         connection.execute(f"CREATE TABLE output.data ({columns})")
         connection.execute(f"INSERT INTO output.data {sql}", parameters)
         # The checkpoint is explicit because a detach that fails to write says nothing.
         connection.execute("CHECKPOINT output; DETACH output")
     return path
+
+
+def _column(name: str, kind: str) -> str:
+    # Naming a method also spares DuckDB from trying all the others. Blobs hold hashes, which cannot shrink.
+    method = "zstd" if name in _COMPRESSED and kind == "VARCHAR" else "uncompressed" if kind == "BLOB" else None
+    return f"{identifier(name)} {kind}" + (f" USING COMPRESSION {method}" if method else "")
 
 
 @contextmanager

@@ -55,11 +55,7 @@ def _name_damaged_files(folder: DataFolder, error: Exception) -> None:
             "from its input files, or restore it from a backup."
         ) from error
     if damaged or "No files found" in str(error):
-        what = (
-            f"{damaged[0]} is corrupt"
-            if damaged
-            else f"A stored file is missing ({str(error).splitlines()[0]})"
-        )
+        what = f"{damaged[0]} is corrupt" if damaged else f"A stored file is missing ({str(error).splitlines()[0]})"
         raise CorruptCache(f"{what}. `corpus-assets run` makes it again.") from error
 
 

@@ -57,9 +57,7 @@ class DataFolder:
         return self.root / "cache"
 
     def batch_manifest(self, source: str, snapshot: str) -> Path:
-        return (
-            self.batches / checked_name(source, "a source") / f"{checked_name(snapshot, 'a snapshot')}.json"
-        )
+        return self.batches / checked_name(source, "a source") / f"{checked_name(snapshot, 'a snapshot')}.json"
 
     def experiment(self, name: str) -> Path:
         return self.experiments / checked_name(name, "an experiment")

@@ -7,7 +7,7 @@ from pathlib import Path
 import duckdb
 
 from corpus_assets.store.corpus import Corpus
-from corpus_assets.store.database import FILE_OPTIONS, connect, literal, scan
+from corpus_assets.store.database import attach_new, connect, literal, scan
 from corpus_assets.store.files import atomically
 from corpus_assets.store.results import Results
 
@@ -36,7 +36,7 @@ def open_views(results: Results) -> duckdb.DuckDBPyConnection:
 def write_views(results: Results, path: Path) -> None:
     """A small database with the same views, for any DuckDB client."""
     with atomically(path) as temporary, connect() as connection:
-        connection.execute(f"ATTACH {literal(temporary)} AS corpus (TYPE duckdb, {FILE_OPTIONS}); USE corpus")
+        connection.execute(f"{attach_new(temporary, 'corpus')}; USE corpus")
         _create(connection, results)
         connection.execute("CHECKPOINT corpus")
 
@@ -77,9 +77,7 @@ def _definitions(results: Results) -> Iterator[tuple[str, str]]:
 def _refusal(columns: str, view: str) -> str:
     """A view with its usual columns, that fails on any use."""
     message = literal(f"The view {view} is not current, as a stage before it changed. Run the later stages.")
-    return (
-        f"FROM (FROM ({columns}) LIMIT 0) UNION ALL BY NAME (SELECT NULL AS doc_key WHERE error({message}))"
-    )
+    return f"FROM (FROM ({columns}) LIMIT 0) UNION ALL BY NAME (SELECT NULL AS doc_key WHERE error({message}))"
 
 
 def _texts(corpus: Corpus) -> str:
@@ -87,9 +85,7 @@ def _texts(corpus: Corpus) -> str:
     depth = max(len(shard.layers) for shard in corpus.shards)
     layers = [scan(s.layers[-n] for s in corpus.shards if len(s.layers) >= n) for n in range(1, depth + 1)]
     other_columns = "(SELECT * EXCLUDE (text) FROM stored.records)"
-    tables = [
-        f"(SELECT shard, row, text FROM {layer}) JOIN {other_columns} USING (shard, row)" for layer in layers
-    ]
+    tables = [f"(SELECT shard, row, text FROM {layer}) JOIN {other_columns} USING (shard, row)" for layer in layers]
     return " UNION ALL BY NAME ".join(
         f"FROM {table}" + "".join(f" ANTI JOIN {later} USING (shard, row)" for later in layers[:number])
         for number, table in enumerate([*tables, "stored.records"])

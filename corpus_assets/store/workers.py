@@ -91,9 +91,7 @@ class Job:
         with self.folder.scratch() as scratch:
             numbered = [(*task, splits, scratch / str(number)) for number, task in enumerate(tasks)]
             files = list(self.map(label, scatter, numbered, size=size))
-            yield from self.map(
-                label, reduce, [(files, split, *settings) for split in range(splits)], size=size
-            )
+            yield from self.map(label, reduce, [(files, split, *settings) for split in range(splits)], size=size)
 
     def _spread(self, function: Callable[..., Result], tasks: list[tuple[Any, ...]]) -> Iterator[Result]:
         # A bounded window, so that finished results do not pile up behind a slow task.
@@ -148,18 +146,14 @@ def parse_memory(text: str | None) -> int | None:
     with suppress(ValidationError):
         if (size := TypeAdapter(ByteSize).validate_python(text)) >= 256 * 10**6:
             return int(size)
-    raise CorpusError(
-        f"The memory for each worker cannot be {text}. Give a size of 256MB or more, such as 4GB."
-    )
+    raise CorpusError(f"The memory for each worker cannot be {text}. Give a size of 256MB or more, such as 4GB.")
 
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _run_limited(
-    budget: int, scratch: Path, function: Callable[..., Result], task: tuple[Any, ...]
-) -> Result:
+def _run_limited(budget: int, scratch: Path, function: Callable[..., Result], task: tuple[Any, ...]) -> Result:
     database.limit(memory=budget, spill=scratch)
     return function(*task)
 

@@ -127,8 +127,6 @@ def take_bit(_: Any, mask: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         (mask,) = arguments
         rest = builder.and_(mask, builder.sub(mask, _MASK(1)))
-        return context.make_tuple(
-            builder, signature.return_type, [builder.cttz(mask, cgutils.false_bit), rest]
-        )
+        return context.make_tuple(builder, signature.return_type, [builder.cttz(mask, cgutils.false_bit), rest])
 
     return types.Tuple([types.int64, types.uint64])(types.uint64), generate

@@ -30,7 +30,8 @@ def step(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a part of a kernel. It is inlined into its callers and cannot be called from Python."""
     _stamp(function)
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-    return numba.njit(nogil=True, error_model="numpy", **options)(function)
+    # Without numba's runtime a step cannot allocate, and does not count references to its arrays on every call.
+    return numba.njit(nogil=True, error_model="numpy", _nrt=False, **options)(function)
 
 
 def _stamp(function: Callable[..., Any]) -> str:

@@ -13,9 +13,7 @@ from corpus_assets.text.unicode import SPACE, ascii_table, decode, kind_of
 
 END_MARKS = ".!?։؟۔।॥။።។‼‽⁇⁈⁉。！．？｡"
 CLOSERS = "\"')]}»’”›」』）】"
-ABBREVIATIONS = (
-    "Mr Mrs Ms Dr Prof St Mt Jr Inc Ltd Co Corp Gen Gov Rep Rev Sen vs Jan Feb Aug Sept Oct Nov Dec"
-)
+ABBREVIATIONS = "Mr Mrs Ms Dr Prof St Mt Jr Inc Ltd Co Corp Gen Gov Rep Rev Sen vs Jan Feb Aug Sept Oct Nov Dec"
 
 _DOT = ord(".")
 _END, _CLOSER = 1, 2

@@ -36,14 +36,9 @@ def test_the_funnel_the_ledger_and_the_views_agree(demo):
     funnel = json.loads(cli(demo, "funnel", "--json").stdout)
     steps = {step["step"]: step for step in funnel["steps"]}
     assert sum(funnel["fates"].values()) == steps["records"]["documents"] == sum(SIZES.values())
-    assert (
-        sum(rule["first"] for rule in funnel["rules"]) + steps["filtered"]["documents"]
-        == steps["raw"]["documents"]
-    )
+    assert sum(rule["first"] for rule in funnel["rules"]) + steps["filtered"]["documents"] == steps["raw"]["documents"]
     in_ledger = sql(demo, "SELECT fate, count(*) AS n FROM ledger GROUP BY fate")
-    assert {row["fate"]: row["n"] for row in in_ledger} == {
-        fate: n for fate, n in funnel["fates"].items() if n
-    }
+    assert {row["fate"]: row["n"] for row in in_ledger} == {fate: n for fate, n in funnel["fates"].items() if n}
     for view in ("raw", "filtered", "deduplicated", "decontaminated", "mixed"):
         (found,) = sql(demo, f"SELECT count(*) AS documents, sum(strlen(text)) AS bytes FROM {view}")
         assert found.items() <= steps[view].items()
@@ -58,8 +53,7 @@ def test_any_duckdb_client_can_open_the_views_from_any_folder(demo, monkeypatch,
 
 def test_addresses_are_redacted_in_the_mix_and_stay_in_raw(demo):
     counts = [
-        sql(demo, f"SELECT count(*) AS n FROM {view} WHERE text LIKE '%@example.org%'")
-        for view in ("raw", "mixed")
+        sql(demo, f"SELECT count(*) AS n FROM {view} WHERE text LIKE '%@example.org%'") for view in ("raw", "mixed")
     ]
     assert counts[0][0]["n"] > 0 and counts[1][0]["n"] == 0
 

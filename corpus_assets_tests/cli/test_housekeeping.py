@@ -12,9 +12,7 @@ from corpus_assets_tests.commands import cli, outcome, pages, run_without_dagste
 
 @pytest.fixture
 def inputs(folder, tmp_path):
-    paths = {
-        f"{s}/1": write_jsonl(tmp_path / f"{s}.jsonl", pages(40, at)) for s, at in (("web", 0), ("news", 30))
-    }
+    paths = {f"{s}/1": write_jsonl(tmp_path / f"{s}.jsonl", pages(40, at)) for s, at in (("web", 0), ("news", 30))}
     run_without_dagster(folder, paths)
     run_without_dagster(folder, changes={"filter": {"batches": ["web"], "min_words": 99}}, experiment="other")
     return paths

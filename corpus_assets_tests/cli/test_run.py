@@ -16,9 +16,7 @@ def web(tmp_path):
 
 
 def records(folder, experiment="baseline"):
-    rows = sql(
-        folder, "SELECT source || '/' || snapshot AS batch, count(*) AS n FROM ledger GROUP BY 1", experiment
-    )
+    rows = sql(folder, "SELECT source || '/' || snapshot AS batch, count(*) AS n FROM ledger GROUP BY 1", experiment)
     return {row["batch"]: row["n"] for row in rows}
 
 
@@ -29,10 +27,7 @@ def test_batches_accumulate_and_runs_appear_in_dagster(folder, web, tmp_path):
     cli(folder, "run")
     assert records(folder) == {"default/default": 60, "news/2024": 60, "forum/1": 5}
     with dg.DagsterInstance.from_config(str(folder.root / "dagster")) as instance:
-        assert (
-            sorted(run.job_name for run in instance.get_runs())
-            == ["ingest_batch"] * 3 + ["run_experiment"] * 3
-        )
+        assert sorted(run.job_name for run in instance.get_runs()) == ["ingest_batch"] * 3 + ["run_experiment"] * 3
         assert set(instance.get_dynamic_partitions("batch")) == set(records(folder))
 
 
@@ -61,11 +56,7 @@ def test_set_is_laid_over_the_record_and_recipe_replaces_it(folder, web):
         Record(folder, "baseline").recipe.mix.total,
     ) == ({}, None)
     history = cli(folder, "recipe", "--history").stdout
-    assert (
-        history.index("filter.min_words=50")
-        < history.index("mix.total=1000")
-        < history.index("min_words=null")
-    )
+    assert history.index("filter.min_words=50") < history.index("mix.total=1000") < history.index("min_words=null")
 
 
 def test_a_printed_recipe_can_be_run_again(folder, web, tmp_path):
@@ -96,9 +87,7 @@ def test_a_wrong_setting_is_refused_and_not_recorded(folder, web, setting, messa
     assert experiment_names(folder) == []
 
 
-@pytest.mark.parametrize(
-    "names", [["../up={}"], ["{}", "--snapshot", "../up"], ["{}", "--experiment", "../up"]]
-)
+@pytest.mark.parametrize("names", [["../up={}"], ["{}", "--snapshot", "../up"], ["{}", "--experiment", "../up"]])
 def test_names_cannot_reach_outside_the_data_folder(folder, web, names):
     with pytest.raises(CorpusError, match="cannot name"):
         cli(folder, "run", *(name.format(web) for name in names))
@@ -135,9 +124,7 @@ def test_a_sample_is_tried_and_nothing_is_stored(folder, web):
 def test_a_sweep_runs_its_grid_beside_the_baseline(folder, web):
     cli(folder, "run", web, "--set", "mix.seed=7")
     output = cli(folder, "sweep", "filter.min_words=30,200", "dedup.threshold=0.7,null").stdout
-    names = [
-        f"min_words={words}+threshold={threshold}" for words in (200, 30) for threshold in ("0.7", "null")
-    ]
+    names = [f"min_words={words}+threshold={threshold}" for words in (200, 30) for threshold in ("0.7", "null")]
     assert experiment_names(folder) == ["baseline", *names] and all(name in output for name in names)
     recipe = Record(folder, names[1]).recipe
     assert Record(folder, "baseline").recipe.differences(recipe) == {
@@ -158,14 +145,10 @@ def test_a_mistake_gets_one_message_on_standard_error(folder):
 def test_help_loads_no_heavy_library():
     result = shell("--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert result.returncode == 0 and "typer" in result.stderr
-    assert not [
-        name for name in ("dagster", "duckdb", "numba", "pyarrow", "pydantic") if name in result.stderr
-    ]
+    assert not [name for name in ("dagster", "duckdb", "numba", "pyarrow", "pydantic") if name in result.stderr]
 
 
-@pytest.mark.parametrize(
-    "query", ["DROP VIEW raw", "COPY raw TO 'out.csv'", "SELECT 1; CREATE TABLE t (x INT)"]
-)
+@pytest.mark.parametrize("query", ["DROP VIEW raw", "COPY raw TO 'out.csv'", "SELECT 1; CREATE TABLE t (x INT)"])
 def test_sql_is_read_only(demo, query):
     with pytest.raises(CorpusError, match="read-only"):
         sql(demo, query)
@@ -173,9 +156,7 @@ def test_sql_is_read_only(demo, query):
 
 def test_sql_prints_one_array_of_plain_json(demo):
     assert cli(demo, "sql", "SELECT 1 WHERE false", "--json").stdout == "[]\n"
-    rows = sql(
-        demo, "SELECT metadata, 'nan'::DOUBLE AS x, 1.5 AS x, DATE '2024-01-02' AS day FROM raw ORDER BY id"
-    )
+    rows = sql(demo, "SELECT metadata, 'nan'::DOUBLE AS x, 1.5 AS x, DATE '2024-01-02' AS day FROM raw ORDER BY id")
     assert len(rows) == 2760 and rows[0] == {
         "metadata": {"kind": "clean"},
         "x": None,

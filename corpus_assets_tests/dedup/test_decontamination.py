@@ -71,9 +71,7 @@ TEXT = st.lists(st.sampled_from(["a ", "A, ", "a ", "1 ", "1\n", "漢"]), min_si
 )
 def test_overlaps_equal_brute_force(job, documents, items, size):
     documents = [*documents, items[0][0], items[-1][-1] + "a"]
-    corpus = decontaminate(
-        job, documents, [{"texts": item} for item in items], ngram_size=size, min_overlap=0
-    )
+    corpus = decontaminate(job, documents, [{"texts": item} for item in items], ngram_size=size, min_overlap=0)
     assert [row["similarity"] or 0 for row in ledger_of(corpus)] == overlaps(documents, items, size)
 
 

@@ -103,9 +103,7 @@ def test_duplicates_in_a_large_template_family_are_found_with_little_effort(job,
     assert facts["searches_cut_short"] == 0
 
 
-def test_a_family_with_no_rare_shingles_reports_its_cut_searches_and_still_finds_close_copies(
-    job, exact_checks
-):
+def test_a_family_with_no_rare_shingles_reports_its_cut_searches_and_still_finds_close_copies(job, exact_checks):
     draw = random.Random(0)
     family = [
         " ".join(PAGE + [word for slot in range(8) for word in words(8, (slot, draw.randrange(6)))])
@@ -137,9 +135,7 @@ def test_the_ledger_equals_brute_force_however_the_work_is_split(job, shard_rows
     for row, twin in zip(ledger, expected, strict=True):
         if twin is not None:
             same = row["text"] == documents[twin]
-            assert row["similarity"] == (
-                1 if same else jaccard(shingles(row["text"]), shingles(documents[twin]))
-            )
+            assert row["similarity"] == (1 if same else jaccard(shingles(row["text"]), shingles(documents[twin])))
             assert (row["fate"], row["reasons"]) == ("duplicate", ["exact" if same else "threshold"])
     assert sum((size - 1) * count for size, count in facts["cluster_sizes"]) == 300 - expected.count(None)
 
@@ -152,10 +148,7 @@ def test_transitive_twins_are_verified_neighbours_that_lead_to_the_survivor(job)
             row = ledger[f"web-{other}"]
             for _ in others:
                 if twin := ledger.get(row["twin"]):
-                    assert (
-                        twin["text"] == row["text"]
-                        or jaccard(shingles(twin["text"]), shingles(row["text"])) >= 0.8
-                    )
+                    assert twin["text"] == row["text"] or jaccard(shingles(twin["text"]), shingles(row["text"])) >= 0.8
                     row = twin
             assert (row["id"], row["fate"]) == (f"web-{survivor}", None)
 

@@ -25,7 +25,8 @@ def test_the_daemon_refreshes_followers_under_their_own_recipes_and_leaves_the_r
     folder, three_experiments, tmp_path
 ):
     (tmp_path / "theirs.py").write_text(
-        f"from corpus_assets import build_definitions\ndefs = build_definitions({str(folder.root)!r}, automatic=True, poll_seconds=2, quiet_seconds=1)\n"
+        f"from corpus_assets import build_definitions\n"
+        f"defs = build_definitions({str(folder.root)!r}, automatic=True, poll_seconds=2, quiet_seconds=1)\n"
     )
     frozen, home = load_results(folder, "frozen"), str(dagster_home(folder))
     with (
@@ -44,9 +45,7 @@ def test_the_daemon_refreshes_followers_under_their_own_recipes_and_leaves_the_r
             seen = instance.fetch_observations(dg.AssetKey("mixed_corpus"), limit=99, ascending=True).records
             return {found.partition_key: found.asset_observation.metadata["status"].value for found in seen}
 
-        eventually(
-            lambda: [name for name, s in statuses().items() if s != "current"] == ["frozen"], "the stale mark"
-        )
+        eventually(lambda: [name for name, s in statuses().items() if s != "current"] == ["frozen"], "the stale mark")
         assert len(instance.get_runs()) == 2 + 3
 
     for name, min_words in (("baseline", 40), ("follower", 200)):
@@ -80,9 +79,7 @@ def tick(folder, quiet_seconds):
 
 
 def test_a_damaged_file_is_not_tried_for_ever(folder, three_experiments):
-    (damaged := folder.inbox / "web" / "2023" / "cut.jsonl.gz").write_bytes(
-        gzip.compress(b'{"text": "a"}\n' * 99)[:30]
-    )
+    (damaged := folder.inbox / "web" / "2023" / "cut.jsonl.gz").write_bytes(gzip.compress(b'{"text": "a"}\n' * 99)[:30])
     assert list(batches_due(folder, 0)) == ["web/2023"]
     with pytest.raises(CorpusError, match=r"cut\.jsonl\.gz"):
         cli(folder, "run")
@@ -91,9 +88,7 @@ def test_a_damaged_file_is_not_tried_for_ever(folder, three_experiments):
     assert list(batches_due(folder, 0)) == ["web/2023"]
 
 
-def test_followers_that_a_batch_read_by_hand_left_stale_are_refreshed_too(
-    folder, three_experiments, tmp_path
-):
+def test_followers_that_a_batch_read_by_hand_left_stale_are_refreshed_too(folder, three_experiments, tmp_path):
     run_without_dagster(folder, {"news/1": write_jsonl(tmp_path / "news.jsonl", pages(5))})
     assert len(tick(folder, 0)) == 1
     run_without_dagster(folder, experiment="follower")

@@ -35,8 +35,7 @@ def materialize(folder, tmp_path):
 def test_the_graph_has_its_keys_jobs_and_automation():
     dg.Definitions.validate_loadable(defs)
     upstream = {
-        spec.key.path[0]: [dep.asset_key.path[0] for dep in spec.deps]
-        for spec in defs.resolve_all_asset_specs()
+        spec.key.path[0]: [dep.asset_key.path[0] for dep in spec.deps] for spec in defs.resolve_all_asset_specs()
     }
     assert upstream == {
         "raw_corpus": [],
@@ -89,9 +88,7 @@ def test_metadata_shows_the_funnel_and_each_stages_own_account(materialize):
 def test_a_check_warns_when_a_rule_removes_too_much(materialize):
     _, result = materialize("strict", filtered_corpus={"min_words": 10_000})
     failed = {
-        check.check_name: check.severity.name
-        for check in result.get_asset_check_evaluations()
-        if not check.passed
+        check.check_name: check.severity.name for check in result.get_asset_check_evaluations() if not check.passed
     }
     assert result.success and failed == {"no_rule_removes_too_much": "WARN", "no_source_is_emptied": "WARN"}
 
@@ -138,9 +135,7 @@ def test_two_copies_join_someone_elses_definitions_and_feed_their_assets(folder,
             ("run_experiment", "experiment", "baseline"),
         ):
             instance.add_dynamic_partitions(f"text__en__{partitions}", [key])
-            merged.resolve_job_def(f"text__en__{job}").execute_in_process(
-                instance=instance, partition_key=key
-            )
+            merged.resolve_job_def(f"text__en__{job}").execute_in_process(instance=instance, partition_key=key)
     assert dg.materialize([model]).output_for_node("model") > 10
 
 

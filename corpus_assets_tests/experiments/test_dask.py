@@ -19,9 +19,7 @@ def cluster(tmp_path):
     port = free_port()
     address = f"tcp://127.0.0.1:{port}"
     with ExitStack() as stack:
-        stack.enter_context(
-            running("distributed.cli.dask_scheduler", *LOOPBACK, "--port", port, cwd=tmp_path)
-        )
+        stack.enter_context(running("distributed.cli.dask_scheduler", *LOOPBACK, "--port", port, cwd=tmp_path))
         eventually(lambda: is_listening(port), "the scheduler")
         worker = ["distributed.cli.dask_worker", address, *LOOPBACK, "--nthreads", 1, "--no-nanny"]
         processes = [stack.enter_context(running(*worker, cwd=tmp_path)) for _ in range(2)]

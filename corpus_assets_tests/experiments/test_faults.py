@@ -102,9 +102,7 @@ def test_a_run_killed_at_any_moment_goes_on_to_the_same_output(setting, tmp_path
 
 
 def workers_of(process):
-    return [
-        child for child in psutil.Process(process.pid).children() if "spawn_main" in " ".join(child.cmdline())
-    ]
+    return [child for child in psutil.Process(process.pid).children() if "spawn_main" in " ".join(child.cmdline())]
 
 
 def test_a_dead_worker_is_reported_and_a_rerun_goes_on(setting, tmp_path, small_shards):
@@ -146,15 +144,11 @@ def damage(path, how):
     if how == "missing":
         path.unlink()
     else:
-        path.write_bytes(
-            content[:9000] if how == "cut" else content[:12_400] + bytes(b ^ 1 for b in content[12_400:])
-        )
+        path.write_bytes(content[:9000] if how == "cut" else content[:12_400] + bytes(b ^ 1 for b in content[12_400:]))
 
 
 @pytest.mark.parametrize("how", ["missing", "cut", "garbled"])
-@pytest.mark.parametrize(
-    "kind", ["signals", "edits", "verdicts", "signatures", "duplicates", "mix", "results"]
-)
+@pytest.mark.parametrize("kind", ["signals", "edits", "verdicts", "signatures", "duplicates", "mix", "results"])
 def test_a_missing_or_corrupt_derived_file_is_rebuilt(setting, tmp_path, kind, how):
     folder = DataFolder.at(shutil.copytree(setting[0], tmp_path / "data"))
     for path in (folder.cache / kind).iterdir():
@@ -203,9 +197,7 @@ def test_two_runs_of_one_experiment_at_once_do_not_mix(setting, tmp_path):
     alone, _ = run_without_dagster(
         DataFolder.at(shutil.copytree(setting[0], tmp_path / "alone")), changes=recipe.model_dump()
     )
-    assert recipe.mix.seed == recipe.filter.min_words and outcome(
-        Experiment.open(folder, "baseline")
-    ) == outcome(alone)
+    assert recipe.mix.seed == recipe.filter.min_words and outcome(Experiment.open(folder, "baseline")) == outcome(alone)
 
 
 def test_a_folder_of_a_newer_format_is_refused(setting, tmp_path):
@@ -214,11 +206,7 @@ def test_a_folder_of_a_newer_format_is_refused(setting, tmp_path):
     manifest.write_text(json.dumps({"format": 2}))
     for command in ("run", "funnel", "gc"):
         result = shell(command, "--data", folder.root)
-        assert (
-            result.returncode == 1
-            and "storage format 2" in result.stderr
-            and "Traceback" not in result.stderr
-        )
+        assert result.returncode == 1 and "storage format 2" in result.stderr and "Traceback" not in result.stderr
 
 
 def test_a_stored_folder_of_format_1_opens_whole_and_runs_on(tmp_path):

@@ -96,9 +96,7 @@ def test_the_output_is_the_same_at_any_worker_count_shard_size_and_hash_seed(tmp
 def test_a_new_snapshot_costs_its_own_measuring_and_earlier_survivors_stay(folder, tmp_path):
     a, b = (page["text"] for page in [page for page in PAGES if page["kind"] == "clean"][:2])
     run_without_dagster(folder, {"web/2023": write_jsonl(tmp_path / "old.jsonl", [{"id": "A", "text": a}])})
-    new = write_jsonl(
-        tmp_path / "new.jsonl", [{"id": "near A", "text": f"{a} More."}, {"id": "B", "text": b}]
-    )
+    new = write_jsonl(tmp_path / "new.jsonl", [{"id": "near A", "text": f"{a} More."}, {"id": "B", "text": b}])
     _, tasks = run_without_dagster(folder, {"blog/2024": new})
     assert (tasks["Measuring"], tasks["Signing"]) == (1, 1)
     ledger = sql(folder, "SELECT id, fate, twin_id FROM ledger ORDER BY id")
@@ -119,9 +117,7 @@ def test_every_step_of_a_run_keeps_its_recipe_while_another_run_changes_the_reco
     record = Record(folder, "baseline")
     first = record.launch("one", {"filter": {"min_words": 50}})
     record.launch("two", {"filter": {"min_words": 60}, "mix": {"seed": 1}})
-    assert (
-        record.launch("one", {"filter": {"min_words": 50}}) == first and record.recipe.filter.min_words == 60
-    )
+    assert record.launch("one", {"filter": {"min_words": 50}}) == first and record.recipe.filter.min_words == 60
 
 
 def test_an_upstream_change_never_leaves_a_later_view_looking_current(folder, paths):

@@ -16,8 +16,7 @@ FRENCH = (
     "son sillage."
 )
 CHINESE = (
-    "渡轮在黎明时分离开港口，船上的大多数人在经过灯塔之前就已经睡着了。"
-    "醒着的人在甲板上喝咖啡，看着海鸥跟在船的后面飞。"
+    "渡轮在黎明时分离开港口，船上的大多数人在经过灯塔之前就已经睡着了。醒着的人在甲板上喝咖啡，看着海鸥跟在船的后面飞。"
 )
 
 
@@ -25,9 +24,7 @@ def _ngram_examples():
     for n in range(2, 11):
         phrase = " ".join("abcdefghij"[:n])
         text = f"{phrase} x {phrase} "
-        key, characters = (
-            (f"max_top_{n}gram_ratio", 2 * len(phrase)) if n < 5 else (f"max_duplicate_{n}gram_ratio", n)
-        )
+        key, characters = (f"max_top_{n}gram_ratio", 2 * len(phrase)) if n < 5 else (f"max_duplicate_{n}gram_ratio", n)
         yield key, (characters / 100, text.ljust(100, "z"), text.ljust(99, "z"))
 
 

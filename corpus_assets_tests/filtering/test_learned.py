@@ -138,17 +138,13 @@ def test_a_source_can_have_its_own_model_or_none(job):
     corpus = run(job, QUALITY | {"per_source": own}, batches)
     assert sorted(model["judges"] for model in corpus.facts["models"]) == [["talk"], ["web"]]
     assert signal(corpus, "classifier", "talk")[0] < 0.3 < signal(corpus, "classifier")[0]
-    assert {"held_out_auc/quality_score/talk", "held_out_auc/quality_score/web"} < model_figures(
-        corpus
-    ).keys()
+    assert {"held_out_auc/quality_score/talk", "held_out_auc/quality_score/web"} < model_figures(corpus).keys()
 
 
 @pytest.mark.parametrize(
     ("good", "bad", "settings"), [(1, 0, {}), (True, False, {}), ("hq", "cc", {"quality_label": "hq"})]
 )
-def test_labelled_examples_train_the_same_classifier_in_the_stage_and_the_api(
-    job, tmp_path, good, bad, settings
-):
+def test_labelled_examples_train_the_same_classifier_in_the_stage_and_the_api(job, tmp_path, good, bad, settings):
     rows = [{"text": text, "label": good} for text in BOOKS] + [{"text": t, "label": bad} for t in TALK[100:]]
     examples = str(write_jsonl(tmp_path / "examples.jsonl", rows))
     settings = settings | {"quality_examples": examples, "min_quality_score": 0.5}
@@ -252,9 +248,7 @@ def test_the_report_has_a_row_and_a_histogram_for_each_model(job):
 
 def test_the_report_and_the_stage_import_no_kernel():
     modules = "corpus_assets.report.models, corpus_assets.filtering.stage"
-    subprocess.run(
-        [sys.executable, "-c", f"import sys, {modules}; assert 'numba' not in sys.modules"], check=True
-    )
+    subprocess.run([sys.executable, "-c", f"import sys, {modules}; assert 'numba' not in sys.modules"], check=True)
 
 
 def test_learned_rules_are_explained_like_any_other_and_gc_keeps_the_models(folder, tmp_path):

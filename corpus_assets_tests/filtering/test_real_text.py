@@ -14,9 +14,7 @@ def texts_of(path):
 
 
 def share_kept(preset, source, texts):
-    return RuleFilter(load_recipe(preset).filter.for_source(source)).reasons_of_all(texts).count([]) / len(
-        texts
-    )
+    return RuleFilter(load_recipe(preset).filter.for_source(source)).reasons_of_all(texts).count([]) / len(texts)
 
 
 def test_published_c4_passes_c4s_line_and_page_rules_unchanged(real_data):
@@ -32,10 +30,7 @@ def test_published_c4_passes_c4s_line_and_page_rules_unchanged(real_data):
 def test_multilingual_keeps_german_and_french_wikipedia(real_data):
     for language in ("de", "fr"):
         assert (
-            share_kept(
-                "multilingual", "wiki", texts_of(real_data / f"languages/wikipedia-{language}.jsonl.gz")
-            )
-            > 0.9
+            share_kept("multilingual", "wiki", texts_of(real_data / f"languages/wikipedia-{language}.jsonl.gz")) > 0.9
         )
 
 

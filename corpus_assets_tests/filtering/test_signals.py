@@ -38,9 +38,7 @@ def test_quality_and_stop_words_equal_the_reference(batch):
 @given(strategies.lists(texts | few_words, min_size=1, max_size=3), strategies.integers(1, 6))
 def test_repetition_equals_the_reference(batch, n):
     assert_measures(measure_repetition(pages(*batch)), batch, reference.repetition)
-    assert count_repeated_phrases(pages(*batch), n).tolist() == [
-        reference.repeated_phrases(t, n) for t in batch
-    ]
+    assert count_repeated_phrases(pages(*batch), n).tolist() == [reference.repeated_phrases(t, n) for t in batch]
 
 
 @given(batches)

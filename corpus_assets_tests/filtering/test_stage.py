@@ -38,9 +38,7 @@ def test_every_record_gets_a_decision_and_totals_add_up(job, raw):
 
 def test_facts_count_the_edits_of_kept_documents(job, raw):
     facts = filter_corpus(job, raw, recipe("c4", redact=["email"], repair_encoding=True)).facts
-    assert {
-        key: tuple(size.values()) for key, size in facts["line_edits"]["web"].items() if size["lines"]
-    } == {
+    assert {key: tuple(size.values()) for key, size in facts["line_edits"]["web"].items() if size["lines"]} == {
         "remove_citations": (1, 3),
         "drop_unfinished_lines": (1, 4),
         "drop_policy_lines": (1, 28),
@@ -53,9 +51,7 @@ def test_a_new_threshold_measures_nothing_and_no_change_runs_nothing(job, raw):
     job.tasks_run.clear()
     filter_corpus(job, raw, recipe())
     assert job.tasks_run == {}
-    assert (
-        filter_corpus(job, raw, recipe(min_words=500, max_caps_ratio=None)).funnel["filtered"]["web"][0] == 0
-    )
+    assert filter_corpus(job, raw, recipe(min_words=500, max_caps_ratio=None)).funnel["filtered"]["web"][0] == 0
     assert job.tasks_run == {"Applying rules": 1}
 
 
@@ -73,9 +69,7 @@ with start_job(DataFolder.at({str(job.folder.root)!r})) as job:
     filter_corpus(job, raw, Recipe(filter=dict(min_words=5)))
 print(job.tasks_run, {{"numba", "ftfy"}} & set(sys.modules))
 """
-    assert (
-        subprocess.check_output([sys.executable, "-c", script], text=True) == "{'Applying rules': 1} set()\n"
-    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "{'Applying rules': 1} set()\n"
 
 
 def test_only_needed_steps_run(job, raw):
@@ -96,9 +90,7 @@ def test_cached_reruns_equal_fresh_runs(job, raw, tmp_path):
 def test_editing_a_list_changes_the_verdicts(job, tmp_path):
     raw = raw_of(job, {"web": [{"text": "a ferry", "url": "http://a.example"}, "a train"]})
     words, domains = tmp_path / "words.txt", tmp_path / "domains.txt"
-    listed = recipe(
-        "keep-all", blocked_domains=[str(domains)], per_source={"web": {"blocked_words": [str(words)]}}
-    )
+    listed = recipe("keep-all", blocked_domains=[str(domains)], per_source={"web": {"blocked_words": [str(words)]}})
     for word, domain, expected in [
         ("ferry", "b.example", [["blocked_words"], []]),
         ("a train", "a.example\n", [["blocked_domains"], ["blocked_words"]]),

@@ -188,18 +188,14 @@ def test_another_encoding_is_named_and_read_on_request(read, encoding):
 
 
 def test_whole_records_need_no_text_field(save):
-    assert list(read_records(str(save("a.jsonl", [{"q": "Why?", "n": 1}])))) == [
-        ("a.jsonl", 1, {"q": "Why?", "n": 1})
-    ]
+    assert list(read_records(str(save("a.jsonl", [{"q": "Why?", "n": 1}])))) == [("a.jsonl", 1, {"q": "Why?", "n": 1})]
     with pytest.raises(CorpusError, match=r"b\.jsonl: in record 2, the JSON is invalid"):
         list(read_records(str(save("b.jsonl", "{}\nno\n"))))
 
 
 values = st.recursive(
     st.text('[]{},"\\ \né') | st.integers(0, 9),
-    lambda inner: (
-        st.lists(inner, max_size=3) | st.dictionaries(st.text('"],', max_size=2), inner, max_size=3)
-    ),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text('"],', max_size=2), inner, max_size=3),
     max_leaves=6,
 )
 

@@ -9,9 +9,7 @@ from corpus_assets.errors import CorpusError
 from corpus_assets.ingest.batch import ingest
 from corpus_assets.ingest.formats import warc
 
-PAGE = (
-    "<html><head>{}</head><body><nav><a href=/>Home</a></nav><main><p>Привет, мир.</p></main></body></html>"
-)
+PAGE = "<html><head>{}</head><body><nav><a href=/>Home</a></nav><main><p>Привет, мир.</p></main></body></html>"
 
 
 def record(content, kind="conversion", media="text/plain", error=0):
@@ -97,8 +95,7 @@ def test_other_responses_are_accounted_for(read):
     rows = read("a.warc", b"".join([record(b"GET /", "request"), *others, response(b"<p>Hello</p>")]))
     assert texts(rows) == [None] * 4 + ["Hello"]
     assert all(
-        cause in row["error"]
-        for cause, row in zip(["image/png", "404", "malformed", "revisit"], rows[:4], strict=True)
+        cause in row["error"] for cause, row in zip(["image/png", "404", "malformed", "revisit"], rows[:4], strict=True)
     )
 
 
@@ -125,9 +122,7 @@ def test_a_text_file_in_another_encoding_is_named_and_read_on_request(read):
     assert texts(read("a.txt", b"caf\xe9", encoding="latin-1")) == ["café"]
 
 
-@pytest.mark.parametrize(
-    ("name", "rows", "unreadable"), [("wet", 289, 1), ("warc", 39, 0), ("corpora", 2228, 0)]
-)
+@pytest.mark.parametrize(("name", "rows", "unreadable"), [("wet", 289, 1), ("warc", 39, 0), ("corpora", 2228, 0)])
 def test_real_files_have_a_row_for_each_record(job, real_data, name, rows, unreadable):
     shards = ingest(job, "web", "default", [real_data / name]).batch.shards
     assert (sum(s.rows for s in shards), sum(s.unreadable for s in shards)) == (rows, unreadable)

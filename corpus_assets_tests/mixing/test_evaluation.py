@@ -5,9 +5,7 @@ import pytest
 from corpus_assets.demo.documents import documents
 from corpus_assets_tests.commands import MAIN, cli, run_without_dagster, write_jsonl
 
-WEB, TALK = (
-    [d["text"] for d in documents(source) if d["kind"] == "clean"] for source in ("web", "discussion")
-)
+WEB, TALK = ([d["text"] for d in documents(source) if d["kind"] == "clean"] for source in ("web", "discussion"))
 
 
 @pytest.fixture
@@ -23,9 +21,7 @@ def corpus(folder, tmp_path):
 
 
 def evaluation(folder, paths=None, **changes):
-    return run_without_dagster(folder, paths, changes, stages=(*MAIN, "evaluate"))[0].results.stages[
-        "evaluate"
-    ]
+    return run_without_dagster(folder, paths, changes, stages=(*MAIN, "evaluate"))[0].results.stages["evaluate"]
 
 
 def test_a_sweep_ranks_by_perplexity_and_tells_a_gain_from_noise(folder, corpus):
@@ -42,15 +38,11 @@ def test_the_score_has_an_interval_and_the_whole_budget_is_used(folder, corpus):
 
 def test_held_out_text_in_the_corpus_is_kept_out_of_training(folder, corpus, tmp_path):
     weights = {"web": 1, "talk": 1, "leak": 0}
-    leak = write_jsonl(
-        tmp_path / "leak.jsonl", [f"Seen elsewhere:\n{text.upper().lower()}" for text in TALK[300:]]
-    )
+    leak = write_jsonl(tmp_path / "leak.jsonl", [f"Seen elsewhere:\n{text.upper().lower()}" for text in TALK[300:]])
     honest = evaluation(folder, {"leak/1": leak}, mix={"weights": weights})
     tempted = evaluation(folder, mix={"weights": weights | {"leak": 1}}, evaluate={"budget": 6000})
     assert tempted.facts["kept_out"] >= len(TALK[300:]) * 0.95
-    assert tempted.facts["sets"][0]["perplexity"] == pytest.approx(
-        honest.facts["sets"][0]["perplexity"], rel=0.1
-    )
+    assert tempted.facts["sets"][0]["perplexity"] == pytest.approx(honest.facts["sets"][0]["perplexity"], rel=0.1)
 
 
 def test_mixes_too_small_for_the_budget_are_not_ranked(folder, corpus):

@@ -57,18 +57,13 @@ def test_the_mix_is_written_in_order_with_checksums_and_a_card(demo, tmp_path, f
 @pytest.mark.parametrize("view", ["raw", "deduplicated", "ledger", "signals", "cuts"])
 def test_any_view_can_be_exported(demo, tmp_path, view):
     cli(demo, "export", tmp_path, "--view", view)
-    expected = [
-        {k: v for k, v in row.items() if k != "metadata"}
-        for row in sql(demo, f"FROM {view} ORDER BY doc_key")
-    ]
+    expected = [{k: v for k, v in row.items() if k != "metadata"} for row in sql(demo, f"FROM {view} ORDER BY doc_key")]
     assert sorted(read(tmp_path), key=lambda row: row["doc_key"]) == expected
 
 
 @pytest.mark.parametrize("format", ["parquet", "jsonl"])
 def test_every_row_and_key_comes_back_and_only_when_asked(folder, tmp_path, format):
-    records = [
-        {"text": f"page {n}", "note": "late" if n else None, "n": n, "source": "theirs"} for n in range(1001)
-    ]
+    records = [{"text": f"page {n}", "note": "late" if n else None, "n": n, "source": "theirs"} for n in range(1001)]
     records[-1] |= {"new/key": {"tags": ["a"], "score": 0.5}}
     run_without_dagster(folder, {"web/1": write_jsonl(tmp_path / "in.jsonl", records)}, KEEP_ALL)
     cli(folder, "export", tmp_path / "out", "--view", "raw", "--format", format)
@@ -112,16 +107,11 @@ def test_a_field_of_different_types_in_different_files_loses_nothing(folder, tmp
 def test_tokens_are_budgeted_and_decode_to_the_mix(folder, tmp_path, tokenizer):
     texts = [page["text"] + " <|endoftext|> é" for page in pages(60)]
     mix = {"unit": "tokens", "tokenizer": str(tokenizer), "total": 20_000}
-    experiment, _ = run_without_dagster(
-        folder, {"web/1": write_jsonl(tmp_path / "in.jsonl", texts)}, {"mix": mix}
-    )
+    experiment, _ = run_without_dagster(folder, {"web/1": write_jsonl(tmp_path / "in.jsonl", texts)}, {"mix": mix})
     mixed = [row["text"] for row in sql(folder, "SELECT text FROM mixed ORDER BY position")]
     taken = experiment.results.stages["mix"].facts["sources"]["web"]["taken"]
     assert taken == len("".join(mixed).encode()) and 20_000 <= taken < 20_000 + max(map(len, mixed))
-    assert (
-        "Counting tokens"
-        not in run_without_dagster(folder, changes={"filter": {"min_words": 9}}, experiment="b")[1]
-    )
+    assert "Counting tokens" not in run_without_dagster(folder, changes={"filter": {"min_words": 9}}, experiment="b")[1]
 
     cli(folder, "run", "--set", "export.format=tokens")
     shards = folder.experiment("baseline") / "training_shards"

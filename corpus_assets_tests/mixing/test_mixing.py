@@ -63,16 +63,12 @@ def test_a_larger_mix_contains_a_smaller_one():
 
 def test_a_sampled_source_is_spread_through_the_mix_and_the_seed_moves_it():
     mixed, _ = temperature_mix(sources(web=10_000, code=500), 1000, 1000)
-    assert np.mean([at for at, text in enumerate(mixed) if text.startswith("web")]) == pytest.approx(
-        500, abs=40
-    )
+    assert np.mean([at for at, text in enumerate(mixed) if text.startswith("web")]) == pytest.approx(500, abs=40)
     assert temperature_mix(sources(web=10_000, code=500), 1000, 1000, seed=1)[0] != mixed
 
 
 def test_unimax_gives_the_papers_example(job):
-    _, corpus = mix(
-        job, sources(a=1000, b=100, c=10), unit="documents", method="unimax", total=600, max_epochs=4
-    )
+    _, corpus = mix(job, sources(a=1000, b=100, c=10), unit="documents", method="unimax", total=600, max_epochs=4)
     assert counts(corpus) == {"a": 280, "b": 280, "c": 40}
     assert corpus.facts["sources"]["b"]["epochs"] == 2.8
     fates = {(tally.source, tally.fate): tally.size.documents for tally in corpus.tallies}
@@ -120,9 +116,7 @@ def test_wrong_weights_are_refused(job, weights, message):
 
 @settings(max_examples=25)
 @given(
-    st.dictionaries(
-        st.sampled_from("abc"), st.lists(st.integers(1, 40), min_size=1, max_size=25), min_size=1
-    ),
+    st.dictionaries(st.sampled_from("abc"), st.lists(st.integers(1, 40), min_size=1, max_size=25), min_size=1),
     st.sampled_from([0.5, 1.3, 3]),
     st.none() | st.integers(1, 1500),
     st.sampled_from([0.5, 1, 2.5]),

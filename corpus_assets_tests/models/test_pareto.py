@@ -18,9 +18,7 @@ def test_draws_are_distributed_as_numpys(alpha):
 
 
 def test_a_draw_follows_from_the_md5_of_seed_and_key():
-    uniform = [
-        (int(hashlib.md5(b"pareto:-7:%d" % key).hexdigest()[:13], 16) + 0.5) / 2**52 for key in range(50)
-    ]
+    uniform = [(int(hashlib.md5(b"pareto:-7:%d" % key).hexdigest()[:13], 16) + 0.5) / 2**52 for key in range(50)]
     assert draws(9, -7, 50) == pytest.approx(np.array(uniform) ** (-1 / 9) - 1, rel=1e-12)
 
 

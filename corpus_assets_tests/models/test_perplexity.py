@@ -28,9 +28,7 @@ def test_the_interval_usually_holds_the_truth_even_for_few_documents():
 
 
 def test_the_interval_follows_the_seed():
-    assert (
-        perplexity(held_out(0), seed=1) == perplexity(held_out(0), seed=1) != perplexity(held_out(0), seed=2)
-    )
+    assert perplexity(held_out(0), seed=1) == perplexity(held_out(0), seed=1) != perplexity(held_out(0), seed=2)
 
 
 def test_pairing_finds_a_gain_that_the_separate_intervals_hide():

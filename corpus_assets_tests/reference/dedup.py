@@ -18,10 +18,6 @@ def components(texts, threshold, size=5):
     """The connected sets of two or more matching texts."""
     sets, groups = [shingles(text, size) for text in texts], []
     for index, text in enumerate(texts):
-        near = [
-            g
-            for g in groups
-            if any(texts[o] == text or jaccard(sets[o], sets[index]) >= threshold for o in g)
-        ]
+        near = [g for g in groups if any(texts[o] == text or jaccard(sets[o], sets[index]) >= threshold for o in g)]
         groups = [g for g in groups if g not in near] + [sorted([index, *(o for g in near for o in g)])]
     return sorted(group for group in groups if len(group) > 1)

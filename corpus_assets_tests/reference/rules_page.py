@@ -43,9 +43,7 @@ def page():
 
     rules = [[*meaning(key), test(key, check), *values(key), check.paper] for key, check in checks().items()]
     others = [[*meaning(key), *values(key)] for key in FilterSettings.model_fields if key not in checks()]
-    signals = [
-        [f"`{name}`", step, text] for step, group in SIGNALS_BY_STEP.items() for name, text in group.items()
-    ]
+    signals = [[f"`{name}`", step, text] for step, group in SIGNALS_BY_STEP.items() for name, text in group.items()]
     return "\n".join(
         [
             INTRODUCTION,

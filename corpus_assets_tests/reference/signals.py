@@ -44,9 +44,7 @@ def basic(text, words=None):
         "stopword_ratio": share(sum(w.isascii() and w.lower() in STOPWORDS for w in words), len(words)),
         "ellipsis_ending": text.rstrip().endswith(ELLIPSES),
         "mean_word_length": share(sum(map(len, words)), len(words)),
-        "lines_with_ellipsis_ratio": share(
-            sum(line.endswith(ELLIPSES) for line in all_lines), len(all_lines)
-        ),
+        "lines_with_ellipsis_ratio": share(sum(line.endswith(ELLIPSES) for line in all_lines), len(all_lines)),
     }
 
 

@@ -12,18 +12,14 @@ def term_spans(text):
         if category not in "LNM":
             open_term = False
             continue
-        alone = category == "L" and (
-            character == "々" or unicodedata.name(character, "").startswith(UNSPACED)
-        )
+        alone = category == "L" and (character == "々" or unicodedata.name(character, "").startswith(UNSPACED))
         spans.append((spans.pop()[0] if open_term and not alone else at, at + 1))
         open_term = not alone
     return spans
 
 
 def terms(text):
-    return [
-        "".join(c.lower()[0] for c in text[start:end]).replace("ς", "σ") for start, end in term_spans(text)
-    ]
+    return ["".join(c.lower()[0] for c in text[start:end]).replace("ς", "σ") for start, end in term_spans(text)]
 
 
 def shingles(text, size=5):

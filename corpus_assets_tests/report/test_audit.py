@@ -15,7 +15,9 @@ from corpus_assets.report.explain import differing_text
 from corpus_assets.report.markdown import to_markdown
 from corpus_assets_tests.commands import cli, pages, run_without_dagster, sql, write_jsonl
 
-HOSTILE = "<script>alert(1)</script> ![x](http://evil.example/x.png) \x1b[31m [bold]a|b[/] ` \u202e ann@corp.org 8.8.8.8"
+HOSTILE = (
+    "<script>alert(1)</script> ![x](http://evil.example/x.png) \x1b[31m [bold]a|b[/] ` \u202e ann@corp.org 8.8.8.8"
+)
 
 
 def first(demo, condition, experiment="baseline"):
@@ -51,9 +53,7 @@ def test_explain_shows_cuts_and_contamination(folder, tmp_path):
         [{"id": n, "text": t} for n, t in enumerate([f"{a}\n{footer}", f"{b}\n{footer}", c])],
     )
     quiz = write_jsonl(tmp_path / "quiz.jsonl", [{"id": "q7", "question": c[:300]}])
-    run_without_dagster(
-        folder, {"web/1": web}, {"dedup": {"lines": True}, "decontaminate": {"eval_sets": [str(quiz)]}}
-    )
+    run_without_dagster(folder, {"web/1": web}, {"dedup": {"lines": True}, "decontaminate": {"eval_sets": [str(quiz)]}})
     assert re.search(rf"lines .* 0 at {len(a) + 1} +{footer}", cli(folder, "explain", "1").stdout)
     assert "quiz.jsonl, item q7" in cli(folder, "explain", "2").stdout
     assert sql(folder, "SELECT id, kept_id FROM cuts") == [{"id": "1", "kept_id": "0"}]
@@ -79,9 +79,7 @@ def test_rejects_pages_through_all_that_a_rule_removed(demo):
 
 def test_diff_counts_what_moved_and_points_out_shifted_shares(demo):
     diff = json.loads(cli(demo, "diff", "baseline", "strict", "--json").stdout)
-    before, after = (
-        {r["doc_key"]: r for r in sql(demo, "FROM ledger", name)} for name in ("baseline", "strict")
-    )
+    before, after = ({r["doc_key"]: r for r in sql(demo, "FROM ledger", name)} for name in ("baseline", "strict"))
     moved = [row for key, row in before.items() if (row["fate"], after[key]["fate"]) == ("kept", "filtered")]
     assert diff["settings"] == {"filter.min_words": [30, 100]}
     expected = {
@@ -110,8 +108,9 @@ def test_diff_follows_documents_across_batches(folder, tmp_path):
 def test_the_report_has_every_part(demo, tmp_path):
     cli(demo, "report", tmp_path / "report.html", "-e", "baseline", "-e", "strict")
     page = (tmp_path / "report.html").read_text()
-    parts = "Changes of fate|Survival funnel|caps_ratio|Rules that overlap|just past|Largest clusters|Top domains kept|Mix, in words|min_words: 100"
-    assert [part for part in parts.split("|") if part not in page] == []
+    parts = ["Changes of fate", "Survival funnel", "caps_ratio", "Rules that overlap", "just past", "Largest clusters"]
+    parts += ["Top domains kept", "Mix, in words", "min_words: 100"]
+    assert [part for part in parts if part not in page] == []
     assert page.count("stroke-dasharray") >= 8
 
 
@@ -149,9 +148,9 @@ def tags_of(html):
 
 
 @given(
-    st.lists(
-        st.sampled_from([*"`|\\*_[]()<>!#\n a.:@-1", "http://a.bc", "www.a.bc", "<b>", "```", "&lt;"])
-    ).map("".join)
+    st.lists(st.sampled_from([*"`|\\*_[]()<>!#\n a.:@-1", "http://a.bc", "www.a.bc", "<b>", "```", "&lt;"])).map(
+        "".join
+    )
 )
 def test_no_text_becomes_markup_in_markdown(text):
     markdown = to_markdown([Table("t", ["a", "b"], [[text, "x"]]), Note(f"a {text}"), Listing.of("", text)])
@@ -181,7 +180,4 @@ def test_a_run_warns_of_heavy_dedup_and_of_a_total_that_makes_the_temperature_mo
     }
     run_without_dagster(folder, paths, {"mix": {"total": 10**9, "temperature": 2}})
     warnings = cli(folder, "funnel").stderr
-    assert (
-        re.search(r"Dedup removes \d+% of web", warnings)
-        and "temperature and weights have no effect" in warnings
-    )
+    assert re.search(r"Dedup removes \d+% of web", warnings) and "temperature and weights have no effect" in warnings

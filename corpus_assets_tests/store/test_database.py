@@ -8,10 +8,7 @@ from corpus_assets.store.workers import start_job
 
 def test_rows_come_back_in_their_stored_order_whatever_the_workers(folder):
     with start_job(folder, workers=4):
-        files = [
-            write(folder.derived("test", n), pa.table({"x": np.arange(150_000) + 150_000 * n}))
-            for n in (0, 1)
-        ]
+        files = [write(folder.derived("test", n), pa.table({"x": np.arange(150_000) + 150_000 * n})) for n in (0, 1)]
         for _ in range(5):
             assert np.array_equal(query(f"FROM {scan(files)}")["x"], np.arange(300_000))
 

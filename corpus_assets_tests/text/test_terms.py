@@ -1,5 +1,6 @@
 import numba
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -7,7 +8,11 @@ from corpus_assets.text.hashing import hash_windows
 from corpus_assets.text.terms import scan_terms
 from corpus_assets_tests.reference.terms import term_spans, terms
 
-texts = st.text() | st.text("aAb1 .-\néÉΣςσ日本のカKkİi\u0301😀")
+texts = (
+    st.text()
+    | st.text("aAb1 .-\néÉΣςσ日本のカKkİi\u0301😀𠀀", min_size=30)
+    | st.text("aAİiKk " + "b" * 30, min_size=60)
+)
 
 
 @numba.njit
@@ -49,3 +54,13 @@ def test_hashes_are_equal_exactly_when_terms_are(text):
 def test_window_hashes_are_equal_exactly_when_windows_are(words, width):
     windows = [tuple(words[at : at + width]) for at in range(len(words) - width + 1)]
     assert pattern(scan(" ".join(words), width)[3]) == pattern(windows)
+
+
+@pytest.mark.parametrize("character", "é日𠀀😀")
+def test_a_character_may_straddle_the_edge_of_a_block(character):
+    for before in range(58, 66):
+        text = f"{'a' * before}{character}{character}b İstanbul ISTANBUL {'x' * 16} {'X' * 17} {'x' * 17}"
+        hashes, starts, ends, _ = scan(text)
+        found = [text.encode()[start:end].decode() for start, end in zip(starts, ends, strict=True)]
+        assert found == [text[start:end] for start, end in term_spans(text)]
+        assert pattern(hashes) == pattern(terms(text))

@@ -74,8 +74,7 @@ def _revised(job: Job, block: Block, removed: pa.Table, items: Items) -> Block:
 
 def _describe_sets(items: Items, is_found: np.ndarray, is_protected: np.ndarray) -> list[dict[str, Any]]:
     found, protected = (
-        np.bincount(items.item_of_field, of_fields, len(items.ids)) > 0
-        for of_fields in (is_found, is_protected)
+        np.bincount(items.item_of_field, of_fields, len(items.ids)) > 0 for of_fields in (is_found, is_protected)
     )
     sets = []
     for number, name in enumerate(items.set_names):

@@ -80,9 +80,7 @@ def _cut_part(part: Part, answers: Answers, keep_first: bool, minimums: Minimums
         changes=pa.table(changes | {"reasons": reasons}),
         by_rule=np.column_stack(by_rule).astype(np.int64),
         bytes_cut=int(texts.sizes[changed].sum() - left.sizes.sum()),
-        most_repeated=[
-            p for rule in answers for p in _describe(part, texts, rule, spans[rule], repeats[rule])
-        ],
+        most_repeated=[p for rule in answers for p in _describe(part, texts, rule, spans[rule], repeats[rule])],
     )
 
 
@@ -116,9 +114,7 @@ def _save_whole_copies(
     record.save_kept(part, rule, first[whole], part.load("rows")[documents[whole]], characters)
 
 
-def _describe(
-    part: Part, texts: Texts, rule: str, spans: np.ndarray, repeats: Repeats
-) -> list[dict[str, Any]]:
+def _describe(part: Part, texts: Texts, rule: str, spans: np.ndarray, repeats: Repeats) -> list[dict[str, Any]]:
     """The part's most repeated passages. Overlapping windows are one, shown by its commonest run."""
     openings = ranges.merge_windows(spans, repeats.first)[0]
     peaks, stops = np.maximum.reduceat(repeats.copies, openings), np.append(openings[1:], len(repeats.first))

@@ -12,9 +12,9 @@ import pyarrow as pa
 from numpy import uint64
 
 from corpus_assets.dedup.passages.parts import PART_SHIFT, Part
-from corpus_assets.models.prefetch import AHEAD, prefetch
 from corpus_assets.store.spill import pieces, scatter
 from corpus_assets.text.jit import kernel, step
+from corpus_assets.text.prefetch import AHEAD, prefetch
 
 # The columns of the table's entries. A place is a part's number and a fingerprint's index within the part.
 _LOW, _HIGH, _PLACE, _COPIES = range(4)

@@ -18,9 +18,7 @@ def minimums_of(settings: FilterSettings) -> Minimums:
     return {key: least for key in _SIGNALS if (least := getattr(settings, key))}
 
 
-def drop_reasons(
-    left: Texts, words: np.ndarray, cut_by: np.ndarray, minimums: Minimums
-) -> tuple[np.ndarray, pa.Array]:
+def drop_reasons(left: Texts, words: np.ndarray, cut_by: np.ndarray, minimums: Minimums) -> tuple[np.ndarray, pa.Array]:
     """Which cut documents go, and their reasons. `cut_by` has a bit for each rule that cut a document."""
     signals = {"words": words}
     if minimums.keys() - {"min_words"}:

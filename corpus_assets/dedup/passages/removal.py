@@ -59,9 +59,7 @@ def _revised(job: Job, block: Block, cut: dict[int, tuple[Shard, Outcome]]) -> B
     lengths, names = pc.list_value_length(reasons), Texts.of(reasons.flatten()).data
     verdicts = record.digest(lengths.to_numpy(), names)
     return block.but(shards=shards).revised(
-        job.folder.derived(
-            "after-cuts", block.decisions, [s.text_key for s in shards], verdicts, record.VERSION
-        ),
+        job.folder.derived("after-cuts", block.decisions, [s.text_key for s in shards], verdicts, record.VERSION),
         np.concatenate(places),
         fate=pc.if_else(pc.greater(lengths, 0), "duplicate", None).cast(pa.large_string()),
         reasons=reasons,
@@ -78,9 +76,7 @@ class _Summary:
 
     def add(self, source: str, outcome: Outcome) -> None:
         dropped = np.count_nonzero(pc.list_value_length(outcome.changes["reasons"]))
-        self.totals.update(
-            bytes=outcome.bytes_cut, documents_cut=len(outcome.changes), documents_dropped=int(dropped)
-        )
+        self.totals.update(bytes=outcome.bytes_cut, documents_cut=len(outcome.changes), documents_dropped=int(dropped))
         self.by_source[source] += outcome.by_rule
         self.most_repeated = most_repeated(self.most_repeated + outcome.most_repeated)
 

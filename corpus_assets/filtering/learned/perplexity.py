@@ -25,9 +25,7 @@ _BINS_A_UNIT = 100_000  # of the natural logarithm. Counting in bins spares a so
 _LANGUAGES_NAMED = 8
 
 
-def perplexity_panels(
-    job: Job, shards: Sequence[Shard], settings: Mapping[str, FilterSettings]
-) -> Iterator[Panel]:
+def perplexity_panels(job: Job, shards: Sequence[Shard], settings: Mapping[str, FilterSettings]) -> Iterator[Panel]:
     judged = {source: of_source for source, of_source in settings.items() if of_source.judges_perplexity}
     for panel in panels("perplexity", shards, judged, _CHOSEN_BY):
         panel.languages = _by_language(panel.shards, "count(*)")

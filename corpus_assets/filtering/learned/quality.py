@@ -19,9 +19,7 @@ _CHOSEN_BY = (
 )
 
 
-def quality_panels(
-    job: Job, shards: Sequence[Shard], settings: Mapping[str, FilterSettings]
-) -> Iterator[Panel]:
+def quality_panels(job: Job, shards: Sequence[Shard], settings: Mapping[str, FilterSettings]) -> Iterator[Panel]:
     judged = {source: of_source for source, of_source in settings.items() if of_source.judges_quality}
     for panel in panels("classifier", shards, judged, _CHOSEN_BY):
         panel.models[None] = own_classifier(panel.settings) or _trained(job, panel, shards)

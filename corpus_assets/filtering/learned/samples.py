@@ -91,9 +91,7 @@ def _labelled(documents: pa.Table, settings: FilterSettings) -> pa.Table:
     )
     for bad in query("FROM found WHERE text IS NULL OR label IS NULL LIMIT 1", found=examples).to_pylist():
         missing = f"it has no {settings.quality_label_field}. Name its field in filter.quality_label_field"
-        raise CorpusError(
-            f"Cannot train on record {bad['record']} of {bad['file']}: {bad['error'] or missing}."
-        )
+        raise CorpusError(f"Cannot train on record {bad['record']} of {bad['file']}: {bad['error'] or missing}.")
     return examples
 
 

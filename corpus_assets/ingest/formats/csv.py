@@ -118,9 +118,7 @@ def _parse(names: list[str], layout: _Layout, row: bytes) -> Record:
 def _cells(line: str, layout: _Layout) -> list[str]:
     if '"' in line or layout.spaced:
         try:
-            return next(
-                csv.reader([line], delimiter=layout.separator, strict=True, skipinitialspace=layout.spaced)
-            )
+            return next(csv.reader([line], delimiter=layout.separator, strict=True, skipinitialspace=layout.spaced))
         except csv.Error:
             if "\n" in line or "\r" in line:
                 raise Damaged(f"{_UNCLOSED} (in the row that starts {line[:40]!r})") from None
@@ -133,18 +131,14 @@ def _cut_at_rows(blocks: Iterable[bytes], layout: _Layout) -> Iterator[list[byte
     state = CELL_START
     for block in blocks:
         cuts = np.empty((len(block), 2), np.int32)
-        count, state = _find_cuts(
-            np.frombuffer(block, np.uint8), ord(layout.separator), layout.spaced, state, cuts
-        )
+        count, state = _find_cuts(np.frombuffer(block, np.uint8), ord(layout.separator), layout.spaced, state, cuts)
         yield cut_around(block, cuts[:count])
     if state == IN_QUOTES:
         raise Damaged(f"the file is cut off, or {_UNCLOSED}")
 
 
 @kernel
-def _find_cuts(
-    block: np.ndarray, separator: int, spaced: bool, state: int, cuts: np.ndarray
-) -> tuple[int, int]:
+def _find_cuts(block: np.ndarray, separator: int, spaced: bool, state: int, cuts: np.ndarray) -> tuple[int, int]:
     """Note the line ends that lie outside quotes."""
     count = 0
     for at in range(len(block)):

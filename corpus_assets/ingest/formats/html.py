@@ -17,9 +17,7 @@ from corpus_assets.recipes.reader import ReaderSettings
 # Extraction takes memory for each tag, and time for each tag and each block around it: seconds, at the limit.
 MAX_TAGS, MAX_TAGS_TIMES_DEPTH = 1_000_000, 50_000_000
 _BLOCK_TAG = re.compile(r"<(/?)(?:div|section|article|blockquote|center|table|[uod]l)\b", re.IGNORECASE)
-_DECLARATION = re.compile(
-    rb"""<(?:meta[^<>]*charset|\?xml[^<>]*encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE
-)
+_DECLARATION = re.compile(rb"""<(?:meta[^<>]*charset|\?xml[^<>]*encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 
 
 def read(stream: Stream, settings: ReaderSettings) -> Iterator[Chunk]:

@@ -91,7 +91,5 @@ def _parse_exactly(line: bytes) -> Record:
     except json.JSONDecodeError as error:
         if b"\0" in line[:2]:
             return undecodable()
-        return Unreadable(
-            f"the JSON is invalid ({error.msg.removesuffix(' at')} at character {error.pos + 1})"
-        )
+        return Unreadable(f"the JSON is invalid ({error.msg.removesuffix(' at')} at character {error.pos + 1})")
     return record if type(record) is dict else _NOT_AN_OBJECT

@@ -19,9 +19,7 @@ def cut_at_values(blocks: Iterable[bytes]) -> Iterator[list[bytes]]:
         cuts = np.empty((len(block), 2), np.int32)
         count = _find_cuts(np.frombuffer(block, np.uint8), state, cuts)
         if state[BROKEN]:
-            raise Damaged(
-                "its JSON has a quote or bracket without a partner, so records cannot be told apart"
-            )
+            raise Damaged("its JSON has a quote or bracket without a partner, so records cannot be told apart")
         yield cut_around(block, cuts[:count])
     if state.any():
         raise Damaged("its JSON stops before the closing bracket, so the file is cut off")

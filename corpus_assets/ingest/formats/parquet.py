@@ -40,9 +40,7 @@ def read(stream: Stream, settings: ReaderSettings) -> Iterator[Chunk]:
         # The file's own sizes say nothing of what repeated values unpack to, so batches start small.
         for batch in file.iter_batches(batch_size=64, use_threads=False):
             if len(batch):
-                file.reader.set_batch_size(
-                    min(_BATCH_BYTES * len(batch) // (batch.nbytes + 1) + 1, _BATCH_ROWS)
-                )
+                file.reader.set_batch_size(min(_BATCH_BYTES * len(batch) // (batch.nbytes + 1) + 1, _BATCH_ROWS))
                 yield _ArrowChunk(_with_common_types(batch), batch.nbytes)
     except (pa.ArrowException, UnicodeError) as error:
         raise Damaged(f"it is cut off or is not Parquet ({str(error).rstrip('.')})") from error
@@ -67,9 +65,7 @@ class _ArrowChunk(Chunk):
             raise Damaged(no_text(_field_names(self.items), settings))
         for part in parts:
             if not _is_text(part.type) and (len(parts) == 1 or pa.types.is_nested(part.type)):
-                raise Damaged(
-                    f"its text field holds {part.type}, not text (choose another with --text-field)"
-                )
+                raise Damaged(f"its text field holds {part.type}, not text (choose another with --text-field)")
         texts = [_as_text(part, unchecked=True) for part in parts]
         text = reduce(_join, texts)
         valid = _valid_rows(self.items) & _valid_rows(text)
@@ -93,9 +89,7 @@ class _ArrowChunk(Chunk):
     def check_fields(self, settings: ReaderSettings) -> None:
         for name in filter(None, (settings.id_field, settings.url_field, *(settings.text_field or ()))):
             if _column(self.items, find_path(self.items.schema.names, name)) is None:
-                raise Damaged(
-                    f"there is no field {name} (the fields are: {listed(_field_names(self.items))})"
-                )
+                raise Damaged(f"there is no field {name} (the fields are: {listed(_field_names(self.items))})")
 
 
 def _with_common_types(batch: pa.RecordBatch) -> pa.RecordBatch:
@@ -149,9 +143,7 @@ def _without(columns: dict[str, pa.Array], path: FieldPath) -> dict[str, pa.Arra
     outer = columns[key]
     if len(path) > 1 and not pa.types.is_struct(outer.type):
         return columns
-    if len(path) > 1 and (
-        inner := _without(dict(zip(outer.type.names, outer.flatten(), strict=True)), path[1:])
-    ):
+    if len(path) > 1 and (inner := _without(dict(zip(outer.type.names, outer.flatten(), strict=True)), path[1:])):
         return columns | {key: pa.StructArray.from_arrays(inner.values(), list(inner), mask=outer.is_null())}
     return {name: column for name, column in columns.items() if name != key}
 
@@ -180,27 +172,20 @@ def _valid_rows(rows: pa.RecordBatch | pa.Array) -> np.ndarray:
     except pa.ArrowInvalid:
         if len(rows) == 1:
             return np.zeros(1, bool)
-        return np.concatenate(
-            [_valid_rows(rows.take(half)) for half in np.array_split(np.arange(len(rows)), 2)]
-        )
+        return np.concatenate([_valid_rows(rows.take(half)) for half in np.array_split(np.arange(len(rows)), 2)])
     return np.ones(len(rows), bool)
 
 
 def _to_json(columns: dict[str, pa.Array]) -> pa.Array:
     """A JSON object for each row, from which every value can be cast back to its type."""
     # A JSON number would round a decimal, so it is written as a string.
-    exact = (
-        re.sub(r'("[^"]*")|DECIMAL\(\d+,\d+\)', lambda m: m[1] or "VARCHAR", kind) for kind in _types(columns)
-    )
-    pairs = (
-        f"{literal(name)}, c{at}::{kind}" for at, (name, kind) in enumerate(zip(columns, exact, strict=True))
-    )
+    exact = (re.sub(r'("[^"]*")|DECIMAL\(\d+,\d+\)', lambda m: m[1] or "VARCHAR", kind) for kind in _types(columns))
+    pairs = (f"{literal(name)}, c{at}::{kind}" for at, (name, kind) in enumerate(zip(columns, exact, strict=True)))
     objects = _select(f"json_object({', '.join(pairs)})::VARCHAR", columns)
     # DuckDB writes NaN and Infinity bare, which is not JSON.
     if (odd := pc.match_substring_regex(objects, r"[:,\[](NaN|-?Infinity)[,\]}]")).true_count:
         quoted = [
-            _STRING_OR_NON_FINITE.sub(lambda m: m[1] or f'"{m[2]}"', row)
-            for row in objects.filter(odd).to_pylist()
+            _STRING_OR_NON_FINITE.sub(lambda m: m[1] or f'"{m[2]}"', row) for row in objects.filter(odd).to_pylist()
         ]
         objects = pc.replace_with_mask(objects, odd, pa.array(quoted, TEXT))
     return objects

@@ -48,9 +48,7 @@ def _positions(corpus: Corpus) -> str:
     return f"SELECT shard, row, row_number() OVER () - 1 AS position, 0 AS epoch FROM {rows}"
 
 
-def _scatter_shard(
-    shard: Shard, order: Path, documents: int, chunks: int, with_metadata: bool, spill: Path
-) -> Path:
+def _scatter_shard(shard: Shard, order: Path, documents: int, chunks: int, with_metadata: bool, spill: Path) -> Path:
     wanted = query(f"SELECT row, position, epoch FROM {scan(order)} WHERE shard = $shard", shard=shard.id)
     chunk_of_row = (wanted["position"].to_numpy() / max(documents, 1) * chunks).astype(np.int64)
     rows = wanted["row"].to_numpy()
@@ -61,9 +59,7 @@ def _scatter_shard(
     return scatter(spill, table, chunk_of_row, chunks)
 
 
-def _write_part(
-    writer: Writer, spills: list[Path], part: int, chunks: int, is_mix: bool
-) -> list[dict[str, Any]]:
+def _write_part(writer: Writer, spills: list[Path], part: int, chunks: int, is_mix: bool) -> list[dict[str, Any]]:
     def tables() -> Iterator[pa.Table]:
         for chunk in range(part * chunks, (part + 1) * chunks):
             table = gather(spills, chunk)

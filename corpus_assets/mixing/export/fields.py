@@ -47,9 +47,7 @@ def fields_of(folder: DataFolder, corpus: Corpus, taken: Sequence[str]) -> tuple
         typed_columns=pa.Table.from_pylist(files, _TYPED_COLUMNS),
     ).to_pylist()
     if len(found) > MOST_FIELDS:
-        raise CorpusError(
-            f"The input has over {MOST_FIELDS:,} different fields. Export without its metadata."
-        )
+        raise CorpusError(f"The input has over {MOST_FIELDS:,} different fields. Export without its metadata.")
     fields, names = [], {name.lower() for name in taken}
     for key, declared, structure, has_huge_numbers in map(dict.values, found):
         name = key
@@ -70,9 +68,7 @@ def with_fields(table: pa.Table, fields: Sequence[Field]) -> pa.Table:
     metadata, table = table.select(["metadata"]), table.drop_columns("metadata")
     if not fields:
         return table
-    casts = ", ".join(
-        f"json_transform(cells[{n}], {literal(f.type)}) AS c{n}" for n, f in enumerate(fields, 1)
-    )
+    casts = ", ".join(f"json_transform(cells[{n}], {literal(f.type)}) AS c{n}" for n, f in enumerate(fields, 1))
     columns = query(
         f"SELECT {casts} FROM (SELECT json_extract(metadata, $paths) AS cells FROM documents)",
         documents=metadata,

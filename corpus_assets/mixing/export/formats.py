@@ -72,9 +72,7 @@ class Writer:
                     lengths.append(counts + 1)
         sizes = np.concatenate(lengths)
         # Megatron's index: a header, then each sequence's length and byte offset, then where documents start.
-        header = struct.pack(
-            "<9sQBQQ", b"MMIDIDX", 1, _MEGATRON_TYPE_CODES[dtype], len(sizes), len(sizes) + 1
-        )
+        header = struct.pack("<9sQBQQ", b"MMIDIDX", 1, _MEGATRON_TYPE_CODES[dtype], len(sizes), len(sizes) + 1)
         offsets = (np.cumsum(sizes) - sizes) * np.dtype(dtype).itemsize
         arrays = (sizes.astype("<i4"), offsets.astype("<i8"), np.arange(len(sizes) + 1, dtype="<i8"))
         index.write_bytes(header + b"".join(array.tobytes() for array in arrays))

@@ -29,9 +29,7 @@ _ORDER_OF_TABLE = {
 }
 
 
-def export_view(
-    job: Job, experiment: Experiment, recipe: Recipe, view: str, directory: Path
-) -> dict[str, Any]:
+def export_view(job: Job, experiment: Experiment, recipe: Recipe, view: str, directory: Path) -> dict[str, Any]:
     """Write a view as `recipe.export` says, and return the manifest."""
     settings, results = recipe.export, experiment.results
     format, part_bytes = settings.format or "parquet", settings.shard_megabytes * 10**6
@@ -46,9 +44,7 @@ def export_view(
         else:
             corpus = results.stages[STAGE_OF_VIEW[view]] if view in STAGE_OF_VIEW else results.raw
             if settings.with_metadata:
-                writer = replace(
-                    writer, fields=fields_of(job.folder, corpus, [*COLUMNS, *MIX_COLUMNS, "metadata"])
-                )
+                writer = replace(writer, fields=fields_of(job.folder, corpus, [*COLUMNS, *MIX_COLUMNS, "metadata"]))
             files = write_documents(job, corpus, writer, part_bytes, settings.with_metadata)
         manifest = {
             "experiment": experiment.name,
@@ -66,9 +62,7 @@ def export_view(
     return manifest
 
 
-def export_recipe(
-    experiment: Experiment, changes: Changes, format: Format | None, with_metadata: bool
-) -> Recipe:
+def export_recipe(experiment: Experiment, changes: Changes, format: Format | None, with_metadata: bool) -> Recipe:
     """The experiment's recipe with the settings of one export, which are not recorded."""
     recipe = experiment.recipe
     chosen = {"export": {"format": format or "parquet", "with_metadata": with_metadata}}
@@ -83,16 +77,12 @@ def _refuse_mistakes(experiment: Experiment, recipe: Recipe, view: str) -> None:
     if view not in VIEWS:
         raise CorpusError(f"There is no view {view}. {did_you_mean(view, VIEWS)}")
     if view in STAGE_OF_VIEW and STAGE_OF_VIEW[view] not in experiment.results.stages:
-        raise CorpusError(
-            f"The view {view} is not current. Run `corpus-assets run --experiment {experiment.name}`."
-        )
+        raise CorpusError(f"The view {view} is not current. Run `corpus-assets run --experiment {experiment.name}`.")
     as_tokens = recipe.export.format == "tokens"
     if view in _ORDER_OF_TABLE and (as_tokens or recipe.export.with_metadata):
         raise CorpusError(f"The view {view} holds no documents, so it has neither tokens nor metadata.")
     if as_tokens and recipe.export.with_metadata:
-        raise CorpusError(
-            "Token files have no place for metadata. Export Parquet for that: its order is the same."
-        )
+        raise CorpusError("Token files have no place for metadata. Export Parquet for that: its order is the same.")
     if as_tokens and not recipe.mix.tokenizer:
         raise CorpusError("Tokens need a tokenizer, such as --set mix.tokenizer=openai-community/gpt2.")
 
