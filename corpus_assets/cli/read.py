@@ -95,7 +95,7 @@ def export(
     data: Data = None,
 ) -> None:
     """Write the mix in order, or another view, with a manifest and a dataset card."""
-    from corpus_assets.mixing.export.stage import export_recipe, export_view
+    from corpus_assets.export.stage import export_recipe, export_view
     from corpus_assets.recipes.recipe import parse_settings
     from corpus_assets.store.workers import parse_memory, start_job
 

@@ -11,7 +11,7 @@ from corpus_assets.defs.config import CONFIGS, ExportConfig, RawConfig
 from corpus_assets.defs.deployment import ASSETS, RAW_ASSET, Deployment
 from corpus_assets.experiments.launch import read_batch
 from corpus_assets.experiments.published import Experiment
-from corpus_assets.mixing.export.stage import export_view
+from corpus_assets.export.stage import export_view
 from corpus_assets.store.workers import Job
 
 _ROWS = {

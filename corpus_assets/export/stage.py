@@ -10,10 +10,10 @@ import pyarrow as pa
 
 from corpus_assets.errors import CorpusError, did_you_mean
 from corpus_assets.experiments.published import Experiment
-from corpus_assets.mixing.export.destination import CARD, commit, staging_in
-from corpus_assets.mixing.export.documents import COLUMNS, MIX_COLUMNS, write_documents
-from corpus_assets.mixing.export.fields import fields_of
-from corpus_assets.mixing.export.formats import Writer, entry, names_of_part
+from corpus_assets.export.destination import CARD, commit, staging_in
+from corpus_assets.export.documents import COLUMNS, MIX_COLUMNS, write_documents
+from corpus_assets.export.fields import fields_of
+from corpus_assets.export.formats import Writer, entry, names_of_part
 from corpus_assets.recipes.outputs import Format
 from corpus_assets.recipes.recipe import Changes, Recipe, merged
 from corpus_assets.report.card import dataset_card

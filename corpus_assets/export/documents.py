@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from corpus_assets.mixing.export.formats import Writer
+from corpus_assets.export.formats import Writer
 from corpus_assets.store.corpus import Corpus, Shard, total
 from corpus_assets.store.database import query, scan, write
 from corpus_assets.store.spill import gather, scatter

@@ -12,8 +12,8 @@ import orjson
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from corpus_assets.mixing.export.destination import checksum
-from corpus_assets.mixing.export.fields import Field, with_fields
+from corpus_assets.export.destination import checksum
+from corpus_assets.export.fields import Field, with_fields
 from corpus_assets.recipes.outputs import Format
 from corpus_assets.store.files import UNFINISHED
 

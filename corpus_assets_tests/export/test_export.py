@@ -11,7 +11,7 @@ import pytest
 from tokenizers import Tokenizer
 
 from corpus_assets import CorpusError
-from corpus_assets.mixing.export import destination, documents
+from corpus_assets.export import destination, documents
 from corpus_assets_tests.commands import cli, pages, run_without_dagster, sql, write_jsonl
 
 KEEP_ALL = {"filter": {"min_words": None, "languages": None, "min_stopword_ratio": None}}
