@@ -2,17 +2,15 @@
 
     python benchmarks/passages_memory.py TEXT [GIGABYTES]
 
-The text is repeated with its letters permuted differently each time, so that copies do not match each other.
+The text is repeated as `inputs.copies` does it, so that copies do not match each other.
 """
 
-import math
-import random
-import string
 import sys
 import tempfile
 from pathlib import Path
 
 import harness
+from inputs import write_crawl
 
 from corpus_assets.dedup.stage import deduplicate_corpus
 from corpus_assets.filtering.stage import filter_corpus
@@ -25,22 +23,13 @@ from corpus_assets.store.workers import start_job
 RECIPE = load_recipe("keep-all").overlaid({"dedup": {"substring_length": 50}})
 
 
-def permuted(texts, seed):
-    letters = "".join(random.Random(seed).sample(string.ascii_lowercase, 26))
-    table = bytes.maketrans(string.ascii_letters.encode(), (letters + letters.upper()).encode())
-    return [text.encode().translate(table).decode() for text in texts]
-
-
 def prepare(root, path, gigabytes):
-    texts, inputs = harness.read_texts(path), Path(root, "inputs")
-    inputs.mkdir()
-    copies = math.ceil(1000 * float(gigabytes) / harness.megabytes(texts))
-    for copy in range(copies):
-        harness.write_jsonl(permuted(texts, copy), inputs / f"{copy}.jsonl")
+    inputs = Path(root, "inputs")
+    size = write_crawl(harness.read_texts(path), 1000 * float(gigabytes), inputs)[1]
     with start_job(DataFolder.at(root), 1) as job:
         corpus = filter_corpus(job, raw_corpus([ingest(job, "text", "default", [str(inputs)]).batch]), RECIPE)
         corpus.save(Path(root, "corpus.json"), job.folder.root)
-    print(copies * harness.megabytes(texts))
+    print(size)
 
 
 def cut(root):

@@ -128,6 +128,35 @@ def test_real_pages_equal_brute_force(job, real_data, name):
     assert_as_defined(corpus, documents, splits)
 
 
+@pytest.mark.parametrize("keep_first", [True, False])
+def test_copies_byte_for_byte_and_in_other_forms_count_alike(job, keep_first):
+    forms = [PASSAGE, PASSAGE.upper(), PASSAGE, PASSAGE.replace(" ", ", "), PASSAGE.upper(), PASSAGE]
+    documents = [f"{said(n % 3, n)} {form} {said(n % 2, -n)}".strip() for n, form in enumerate(forms, 6)]
+    corpus = dedup(job, documents, 4, substring_length=12, keep_first_copy=keep_first)
+    assert_as_defined(corpus, documents, {"substring_length": (reference.term_units, 12)}, keep_first)
+    assert corpus.facts["passages"]["most_repeated"] == [
+        {"rule": "substring_length", "copies": 6, "text": PASSAGE[:300]}
+    ]
+
+
+def test_repeats_that_differ_only_in_the_middle_stay_apart(job):
+    documents = [f"openingword {middle} closingword" for middle in ("aa", "bb", "aa", "cc", "bb") * 2]
+    corpus = dedup(job, documents, substring_length=3)
+    assert_as_defined(corpus, documents, {"substring_length": (reference.term_units, 3)})
+
+
+@pytest.mark.parametrize("keys", ["c4", "ccnet"])
+def test_lines_match_even_where_lower_case_has_another_size(job, keys):
+    pairs = ["İi", "\u212ak", "Ⱥⱥ", "ẞß", "Σς", "𐐀𐐨", "٣7", "@`", "[{", "/:", "\0\1"]
+    documents = [
+        "\n".join(f"{'x' * before}{pair[side] * 9}É’"[: before + size] for pair in pairs for before in (0, 15, 63))
+        for size in (1, 10, 11)
+        for side in (0, 1)
+    ]
+    units = partial(reference.line_units, digits_as_zero=keys == "ccnet")
+    assert_as_defined(dedup(job, documents, lines=True, line_keys=keys), documents, {"lines": (units, 1)})
+
+
 def test_long_unique_paragraphs_are_unchanged(job):
     document = "\n\n".join(said(300, paragraph) for paragraph in range(8))
     corpus = dedup(job, [document], **EVERY_RULE)
@@ -274,6 +303,29 @@ def test_61_036_copies_of_a_passage_fit_in_little_memory(job):
         {"rule": "substring_length", "copies": 61_036, "text": passage}
     ]
     assert corpus.facts["passages"]["bytes"] == 61_035 * len(passage)
+
+
+def test_cuts_are_stored_in_files_of_bounded_size_whatever_the_parts(job, monkeypatch):
+    documents = [f"own {n}\n" + "a\n" * 30 for n in range(10)]
+    monkeypatch.setattr("corpus_assets.dedup.passages.record._CUTS_IN_A_FILE", 100)
+    files = dedup(job, documents, lines=True).files["cuts"]
+    assert [len(query(f"FROM {scan(file)}")) for file in files] == [100, 100, 99]
+    monkeypatch.setattr("corpus_assets.dedup.passages.parts._LARGEST_PART", 150)
+    assert dedup(job, documents, lines=True).files["cuts"] == files
+
+
+def test_dense_windows_that_all_differ_fit_in_little_memory(job):
+    draw = random.Random(0)
+    documents = ["\n".join(draw.choices("abcdefghijklmnop", k=5000)) for _ in range(300)]
+    corpus = passed_of(job, {"web": documents})
+    dedup(job, ["a", "a"], sentence_span=1)  # so that compiling is not measured
+    job.memory = 64 * 2**20
+    tracemalloc.start()
+    corpus = deduplicate_corpus(job, corpus, KEEP_ALL.overlaid({"dedup": {"sentence_span": 20}}))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < job.budget
+    assert texts_of(corpus) == documents
 
 
 def test_one_term_a_million_times_leaves_one(job):

@@ -59,7 +59,7 @@ def most_repeated(passages: list[dict[str, Any]]) -> list[dict[str, Any]]:
 def _cut_part(part: Part, answers: Answers, keep_first: bool, minimums: Minimums) -> Outcome:
     texts, rows = part.texts(), part.load("rows")
     spans = {rule: part.load(rule) for rule in answers}
-    repeats = {rule: read_repeats(answers[rule], part, len(spans[rule])) for rule in answers}
+    repeats = {rule: read_repeats(answers[rule], part) for rule in answers}
     cuts = _all_cuts(texts, [_cuts_of(rule, spans[rule], repeats[rule], keep_first) for rule in answers])
 
     documents = ranges.documents_at(texts, cuts.starts)

@@ -13,13 +13,14 @@ from numpy import uint64
 
 from corpus_assets.dedup.passages.parts import PART_SHIFT, Part
 from corpus_assets.store.spill import pieces, scatter
+from corpus_assets.store.workers import Job
 from corpus_assets.text.jit import kernel, step
 from corpus_assets.text.prefetch import AHEAD, prefetch
 
 # The columns of the table's entries. A place is a part's number and a fingerprint's index within the part.
 _LOW, _HIGH, _PLACE, _COPIES = range(4)
 _ANSWER = pa.schema({"index": pa.int32(), "value": pa.int64()})
-ROW_BYTES = 20
+_ROW_BYTES = 24
 
 
 class Repeats(NamedTuple):
@@ -35,14 +36,32 @@ class Repeats(NamedTuple):
         return np.sort(np.append(self.first, self.later), kind="stable")
 
 
-def scatter_fingerprints(part: Part, low: np.ndarray, high: np.ndarray, splits: int, spill: Path) -> Path:
-    rows = pa.table({"low": low + uint64(part.scope), "high": high, "index": np.arange(len(low), dtype="i4")})
+def save_fingerprints(part: Part, low: np.ndarray, high: np.ndarray, copies: np.ndarray | None = None) -> int:
+    """Set them aside for `group`, and return their number. Each counts once, unless `copies` says otherwise."""
+    part.save("low", low + uint64(part.scope))
+    part.save("high", high)
+    part.save("copies", np.ones(len(low), np.int32) if copies is None else copies)
+    return len(low)
+
+
+def group(job: Job, name: str, parts: list[Part], count: int) -> list[Path]:
+    """The answers about the `count` fingerprints that the parts have set aside."""
+    size, tasks = count * _ROW_BYTES, [(part,) for part in parts]
+    # A little over the mean. A split with a very common fingerprint has far more rows, but no more entries.
+    capacity = int(1.1 * count / job.splits(size))
+    label, answers = f"Finding repeated {name}", parts[0].scratch / name
+    return list(job.shuffle(label, _scatter_part, tasks, size, _group_split, capacity, answers))
+
+
+def _scatter_part(part: Part, splits: int, spill: Path) -> Path:
+    low, high, copies = (part.load(name) for name in ("low", "high", "copies"))
+    rows = pa.table({"low": low, "high": high, "index": np.arange(len(low), dtype=np.int32), "copies": copies})
     return scatter(spill, rows, (high >> uint64(32)) * uint64(splits) >> uint64(32), splits)
 
 
-def group_split(spills: list[Path], split: int, answers: Path) -> Path:
+def _group_split(spills: list[Path], split: int, capacity: int, answers: Path) -> Path:
     """Write a batch of later copies for each part, and then a batch of first copies for each."""
-    path, table = answers.with_name(f"{answers.name}-{split}"), _Table(_usual_rows(spills))
+    path, table = answers.with_name(f"{answers.name}-{split}"), _Table(capacity)
     ends = [0]
     with pa.OSFile(str(path), "wb") as file, pa.ipc.new_file(file, _ANSWER) as writer:
         for number, piece in enumerate(pieces(spills, split)):
@@ -55,25 +74,22 @@ def group_split(spills: list[Path], split: int, answers: Path) -> Path:
     return path
 
 
-def read_repeats(answers: list[Path], part: Part, count: int) -> Repeats:
-    """What the splits found out about a part's `count` fingerprints."""
-    found = np.zeros(count, np.int64)  # a first place plus one, or minus the number of copies
+def read_repeats(answers: list[Path], part: Part) -> Repeats:
+    """What the splits found out about a part's fingerprints."""
+    later, first = [], []
     for path in answers:
         with pa.OSFile(str(path)) as file:
             reader = pa.ipc.open_file(file)
-            later = reader.get_batch(part.number)
-            first = reader.get_batch(reader.num_record_batches // 2 + part.number)
-        found[later["index"].to_numpy()] = later["value"].to_numpy() + 1
-        found[first["index"].to_numpy()] = -first["value"].to_numpy()
-    later, first = np.flatnonzero(found > 0), np.flatnonzero(found < 0)
-    return Repeats(later, found[later] - 1, first, -found[first])
+            later.append(reader.get_batch(part.number))
+            first.append(reader.get_batch(reader.num_record_batches // 2 + part.number))
+    return Repeats(*_in_order(later), *_in_order(first))
 
 
-def _usual_rows(spills: list[Path]) -> int:
-    """A little over the mean size of a split, which one with a very common fingerprint may far exceed."""
-    with pa.OSFile(str(spills[0])) as file:
-        splits = pa.ipc.open_file(file).num_record_batches
-    return int(1.1 * sum(path.stat().st_size for path in spills) / ROW_BYTES / splits)
+def _in_order(batches: list[pa.RecordBatch]) -> tuple[np.ndarray, np.ndarray]:
+    indices, values = (column.to_numpy() for column in pa.Table.from_batches(batches).columns)
+    # Each batch is in order already, so a stable sort only merges them.
+    order = np.argsort(indices, kind="stable")
+    return indices[order], values[order]
 
 
 class _Table:
@@ -109,6 +125,7 @@ def _add(
     low: np.ndarray,
     high: np.ndarray,
     indices: np.ndarray,
+    copies: np.ndarray,
     later: np.ndarray,
     first_places: np.ndarray,
 ) -> int:
@@ -121,12 +138,12 @@ def _add(
         slot = _find_slot(entries, slots, low[i], high[i])
         if slots[slot]:
             entry = uint64(slots[slot] - 1)
-            entries[entry, _COPIES] += uint64(1)
+            entries[entry, _COPIES] += uint64(copies[i])
             later[seen], first_places[seen] = indices[i], entries[entry, _PLACE]
             seen += 1
         else:
             entries[used, _LOW], entries[used, _HIGH] = low[i], high[i]
-            entries[used, _PLACE], entries[used, _COPIES] = base + indices[i], 1
+            entries[used, _PLACE], entries[used, _COPIES] = base + indices[i], copies[i]
             used += 1
             slots[slot] = used
     return seen

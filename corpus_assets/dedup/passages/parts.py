@@ -12,8 +12,8 @@ from corpus_assets.store.corpus import Corpus, Shard
 from corpus_assets.text.buffers import Texts
 
 PART_SHIFT = 32
-# The budget for a byte of text. It holds a worker near its limit even if every other byte starts a repeat.
-_MEMORY_FOR_TERMS, _MEMORY_FOR_PROSE = 40, 70
+# What each rule may need for a byte of text, if every other byte starts a repeat.
+_MEMORY_FOR_A_BYTE = {"lines": 70, "sentence_span": 70, "substring_length": 40}
 _LARGEST_PART = 2**28  # so that offsets fit in 32 bits
 
 
@@ -52,7 +52,7 @@ def unpack(parts: list[Part]) -> None:
 def divide(corpus: Corpus, recipe: Recipe, budget: int, scratch: Path) -> list[Part]:
     """The survivors of the sources that take part, in dedup's order."""
     block_of = {block.shards[0].id: block for block in corpus.blocks}
-    per_byte = _MEMORY_FOR_PROSE if recipe.dedup.lines or recipe.dedup.sentence_span else _MEMORY_FOR_TERMS
+    per_byte = sum(memory for rule, memory in _MEMORY_FOR_A_BYTE.items() if getattr(recipe.dedup, rule))
     size = min(budget // per_byte, _LARGEST_PART)
     parts: list[Part] = []
     for opening in in_dedup_order(corpus.shards, recipe.dedup):

@@ -1,5 +1,6 @@
 """Storing the cut text and a row for each cut. Files are named by content, so equal ones are shared."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from corpus_assets.store.folder import DataFolder
 from corpus_assets.text.buffers import Texts
 
 VERSION = 1
+_CUTS_IN_A_FILE = 2**19
 CUTS = pa.schema(
     {
         "shard": pa.int64(),
@@ -56,11 +58,25 @@ def save_kept(part: Part, rule: str, windows: np.ndarray, rows: np.ndarray, star
     part.save(f"{rule}-kept", np.stack([windows, np.full(len(rows), part.shard.id), rows, starts]))
 
 
-def store_cuts(part: Part, folder: DataFolder) -> Path | None:
-    """A part's cuts, each with its kept copy, if it has any."""
-    shard, (rows, rules, starts, ends, places) = part.shard, part.load("cuts")
-    if not len(rows):
-        return None
+def store_cuts(parts: list[Part], folder: DataFolder) -> list[Path]:
+    """The cuts of a shard's parts, each with its kept copy."""
+    return [_store_batch(parts[0], cuts, folder) for cuts in _batches(parts)]
+
+
+def _batches(parts: list[Part]) -> Iterator[np.ndarray]:
+    """Of one size, so that neither the files nor the memory that writing them takes depend on the parts."""
+    waiting = np.empty((5, 0), np.int64)
+    for part in parts:
+        waiting = np.hstack([waiting, part.load("cuts")])
+        while waiting.shape[1] >= _CUTS_IN_A_FILE:
+            batch, waiting = np.hsplit(waiting, [_CUTS_IN_A_FILE])
+            yield batch
+    if waiting.size:
+        yield waiting
+
+
+def _store_batch(part: Part, cuts: np.ndarray, folder: DataFolder) -> Path:
+    shard, (rows, rules, starts, ends, places) = part.shard, cuts
     kept = np.full((3, len(rows)), -1)
     for number, rule in enumerate(PASSAGE_RULES):
         _look_up(part, rule, places, np.flatnonzero((rules == number) & (places >= 0)), kept)

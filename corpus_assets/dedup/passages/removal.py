@@ -43,8 +43,8 @@ def cut_passages(job: Job, corpus: Corpus, recipe: Recipe) -> tuple[list[Block],
             blocks.append(_revised(job, block, cut))
             for shard, outcome in cut.values():
                 summary.add(shard.source, outcome)
-        stored = job.map("Recording cuts", record.store_cuts, [(p, job.folder) for p in parts], size=size)
-        files = [file for file in stored if file]
+        stored = job.map("Recording cuts", record.store_cuts, [(parts_of[s.id], job.folder) for s in shards], size=size)
+        files = [file for some in stored for file in some]
     return blocks, files, summary.facts()
 
 

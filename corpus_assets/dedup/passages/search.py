@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from corpus_assets.dedup.passages import windows
-from corpus_assets.dedup.passages.anchors import find_anchors, joined
-from corpus_assets.dedup.passages.grouping import ROW_BYTES, group_split, read_repeats, scatter_fingerprints
+from corpus_assets.dedup.passages.anchors import find_anchors
+from corpus_assets.dedup.passages.grouping import group, read_repeats, save_fingerprints
 from corpus_assets.dedup.passages.parts import Part
+from corpus_assets.dedup.passages.prose import line_windows, sentence_windows
+from corpus_assets.dedup.passages.substrings import term_windows
+from corpus_assets.dedup.passages.windows import Windows
 from corpus_assets.recipes.dedup import DedupRecipe
 from corpus_assets.store.workers import Job
 
@@ -21,56 +23,43 @@ def find_repeats(job: Job, parts: list[Part], recipe: DedupRecipe) -> Answers:
     """Each part is left with the spans of its windows, saved under the rule's name."""
     size = sum(part.bytes for part in parts)
 
-    def group(name: str, scatter: Callable[..., Path], setting: Any, size: int) -> list[Path]:
-        tasks = [(part, setting) for part in parts]
-        label, answers = f"Finding repeated {name}", parts[0].scratch / name
-        return list(job.shuffle(label, scatter, tasks, size, group_split, answers))
+    def search(name: str, fingerprint: Callable[..., int], *settings: Any) -> list[Path]:
+        count = sum(job.map(f"Fingerprinting {name}", fingerprint, [(part, *settings) for part in parts], size=size))
+        return group(job, name, parts, count)
 
-    # A row is about as long as a short line, so the text's size stands for that of its fingerprints.
     found: Answers = {}
     if recipe.lines:
-        found["lines"] = group("lines", _scatter_lines, recipe.line_keys == "ccnet", size)
+        found["lines"] = search("lines", _fingerprint_lines, recipe.line_keys == "ccnet")
     if recipe.sentence_span:
-        found["sentence_span"] = group("sentences", _scatter_sentences, recipe.sentence_span, size)
+        found["sentence_span"] = search("sentences", _fingerprint_sentences, recipe.sentence_span)
     if width := recipe.substring_length:
-        # There are about four anchors to a window's length of terms, and at least four bytes to a term.
-        anchors = group("anchors", _scatter_anchors, width, size * max(1, ROW_BYTES // width))
-        tasks = [(part, anchors) for part in parts]
-        count = sum(job.map("Choosing windows", _choose_windows, tasks, size=size))
-        found["substring_length"] = group("substrings", _scatter_terms, width, max(size, count * ROW_BYTES))
+        anchors = search("anchors", _fingerprint_anchors, width)
+        found["substring_length"] = search("substrings", _fingerprint_substrings, width, anchors)
     return found
 
 
-def _scatter_lines(part: Part, digits_as_zero: bool, splits: int, spill: Path) -> Path:
-    return _scatter(part, "lines", windows.line_windows(part.texts(), digits_as_zero), splits, spill)
+def _fingerprint_lines(part: Part, digits_as_zero: bool) -> int:
+    return _save(part, "lines", line_windows(part.texts(), digits_as_zero))
 
 
-def _scatter_sentences(part: Part, width: int, splits: int, spill: Path) -> Path:
-    return _scatter(part, "sentence_span", windows.sentence_windows(part.texts(), width), splits, spill)
+def _fingerprint_sentences(part: Part, width: int) -> int:
+    return _save(part, "sentence_span", sentence_windows(part.texts(), width))
 
 
-def _scatter_anchors(part: Part, width: int, splits: int, spill: Path) -> Path:
+def _fingerprint_anchors(part: Part, width: int) -> int:
     hashes, stretches = find_anchors(part.texts(), width)
-    part.save("anchors", stretches)
+    part.save("stretches", stretches)
     # 64 bits do here: a false match only sends a few windows on to be compared.
     # The top bits of a minimum are mostly 0, so lower ones must choose the split.
-    return scatter_fingerprints(part, hashes, hashes << np.uint64(24), splits, spill)
+    return save_fingerprints(part, hashes, hashes << np.uint64(24))
 
 
-def _choose_windows(part: Part, answers: list[Path]) -> int:
-    """Save the stretches of windows whose anchor repeats, and count those windows."""
-    stretches = part.load("anchors")
-    repeats = read_repeats(answers, part, len(stretches))
-    chosen = joined(stretches[repeats.every])
-    part.save("chosen", chosen)
-    return int((chosen[:, windows.STOP] - chosen[:, windows.FIRST]).sum())
+def _fingerprint_substrings(part: Part, width: int, anchors: list[Path]) -> int:
+    """Only the windows whose anchor repeats."""
+    chosen = part.load("stretches").take(read_repeats(anchors, part).every, axis=0)
+    return _save(part, "substring_length", *term_windows(part.texts(), width, chosen))
 
 
-def _scatter_terms(part: Part, width: int, splits: int, spill: Path) -> Path:
-    found = windows.term_windows(part.texts(), width, part.load("chosen"))
-    return _scatter(part, "substring_length", found, splits, spill)
-
-
-def _scatter(part: Part, rule: str, found: windows.Windows, splits: int, spill: Path) -> Path:
-    part.save(rule, found.spans)
-    return scatter_fingerprints(part, found.low, found.high, splits, spill)
+def _save(part: Part, rule: str, windows: Windows, copies: np.ndarray | None = None) -> int:
+    part.save(rule, windows.spans)
+    return save_fingerprints(part, windows.low, windows.high, copies)
