@@ -11,16 +11,26 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from corpus_assets.ingest.reading import read_documents
+
 HERE = Path(__file__).resolve().parent
 PEERS = Path(os.environ.get("CORPUS_ASSETS_PEERS", HERE / ".peers"))
 REPEATS = int(os.environ.get("CORPUS_ASSETS_BENCH_REPEATS", 3))
 REQUIREMENTS = {
     "datatrove": ["datatrove[processing,io]==0.10.1", "spacy", "orjson"],
-    "dolma": ["dolma==1.2.1"],
+    "dolma": ["--use-deprecated=legacy-resolver", "dolma==1.2.1"],  # the usual resolver backtracks without end
     "minhash": ["daft>=0.7", "rensa>=0.5", "polars", "numpy"],
     "divsufsort": ["pydivsufsort"],
 }
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS", "POLARS_MAX_THREADS"], "1")
+# A command inherits its parent's peak memory, so a small process stands between.
+MEASURE = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("", usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss, file=sys.stderr)
+sys.exit(bool(status))
+"""
 # The references in the tests are baselines too.
 sys.path.insert(0, str(HERE.parent))
 
@@ -34,16 +44,7 @@ class Usage(NamedTuple):
 
 def read_texts(path: str | Path) -> list[str]:
     """The documents of any file or folder that corpus-assets reads."""
-    import tempfile
-
-    from corpus_assets.ingest.batch import ingest
-    from corpus_assets.store.corpus import raw_corpus
-    from corpus_assets.store.folder import DataFolder
-    from corpus_assets.store.workers import start_job
-
-    with tempfile.TemporaryDirectory() as root, start_job(DataFolder.at(root), workers=1) as job:
-        corpus = raw_corpus([ingest(job, "text", "default", [str(path)]).batch])
-        return [text for shard in corpus.shards for text in shard.texts().to_pylist() if text]
+    return [text for table in read_documents(str(path)) for text in table["text"].to_pylist() if text]
 
 
 def megabytes(texts: Sequence[str]) -> float:
@@ -72,17 +73,13 @@ def cpu_seconds(work: Callable[[], object], *, warm_up: bool = True) -> float:
 
 def run(*command: object, **environment: str) -> Usage:
     """Run a command to its end, with its libraries held to one thread and their telemetry off."""
-    start = time.perf_counter()
     settings = os.environ | ONE_THREAD | {"DO_NOT_TRACK": "1"} | environment
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True, env=settings) as process:
-        assert process.stdout
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise SystemExit(f"{' '.join(map(str, command))} failed:\n{output}")
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Usage(usage.ru_utime + usage.ru_stime, time.perf_counter() - start, peak, output)
+    launched = [sys.executable, "-S", "-c", MEASURE, *map(str, command)]
+    result = subprocess.run(launched, capture_output=True, text=True, env=settings)
+    if result.returncode:
+        raise SystemExit(f"{' '.join(map(str, command))} failed:\n{result.stderr}")
+    cpu, wall, peak = map(float, result.stderr.split()[-3:])
+    return Usage(cpu, wall, int(peak) * (1 if sys.platform == "darwin" else 1024), result.stdout)
 
 
 def peer_python(name: str) -> Path:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from corpus_assets.mixing.quotas import Quotas, Supply
-from corpus_assets.mixing.sampling import sample_query
+from corpus_assets.mixing.sampling import Sampler, shuffled
 from corpus_assets.recipes.mix import MixRecipe
 from corpus_assets.store.database import query
 from corpus_assets.text.buffers import listed
@@ -34,8 +34,11 @@ def temperature_mix(
         SELECT source, shard, row, source || ':' || row AS doc_key, 1 AS units
         FROM (SELECT source, shard, unnest(range(size)) AS row FROM sizes)
     """
-    sql, bound = sample_query(documents, quotas)
-    taken = query(sql, sizes=groups_table, **bound)
+    sampler = Sampler(quotas)
+    sql, bound = sampler.draw(documents)
+    drawn = query(sql, sizes=groups_table, **bound)
+    sql, bound = shuffled("drawn", sampler.cuts("drawn", drawn=drawn), drawn=drawn)
+    taken = query(sql, **bound)
     numbers, rows = taken["shard"].to_numpy(), taken["row"].to_numpy()
     if recipe.total and len(taken) < recipe.total:
         warnings.warn(

@@ -7,62 +7,86 @@ from typing import Any
 import pyarrow as pa
 
 from corpus_assets.mixing.quotas import Quotas, Supply
-from corpus_assets.mixing.sampling import sample_query, supplies_of
+from corpus_assets.mixing.sampling import Sampler, shuffled, taken
 from corpus_assets.recipes.recipe import Recipe
-from corpus_assets.store.corpus import Corpus, Size, Tally
+from corpus_assets.store.corpus import Block, Corpus, Size, Tally
 from corpus_assets.store.database import query, scan, write
 from corpus_assets.store.workers import Job
 
 VERSION = 1
+_BYTES_FOR_A_DRAW = 50
 
 
 def mix_corpus(job: Job, corpus: Corpus, recipe: Recipe) -> Corpus:
-    settings = recipe.mix
-    counts: list[Path] = []
+    settings, counts = recipe.mix, {}
     if settings.unit == "tokens" and settings.tokenizer:
         from corpus_assets.mixing.tokens import token_counts
 
         counts = token_counts(job, corpus, settings.tokenizer)
-    shards = pa.table({"shard": [s.id for s in corpus.shards], "source": [s.source for s in corpus.shards]})
-    documents = _documents(corpus, settings.unit, counts)
-    quotas = Quotas.of(dict.fromkeys(corpus.sources, Supply()) | supplies_of(documents, shards=shards), settings)
+    documents = [(block.source, _documents(block, settings.unit, counts)) for block in corpus.blocks]
+    quotas = Quotas.of(_supplies(documents), settings)
+    sampler = Sampler(quotas)
+    size = sampler.draws * _BYTES_FOR_A_DRAW
+    # Each split reads all the draws and sorts its own on disk, so there is one for each worker and no more.
+    splits = min(job.splits(size), job.workers)
+    mix = [
+        job.folder.derived("mix", corpus.key, settings, list(counts.values()), n, splits, VERSION)
+        for n in range(splits)
+    ]
+    with job.folder.scratch() as scratch:
+        work = [(sampler, sql, scratch / str(number)) for number, (_, sql) in enumerate(documents)]
+        draws = scan(list(job.map("Drawing", _store_draws, work, size=size)))
+        cuts = sampler.cuts(draws)
+        stretches = [(draws, cuts, split, splits, file) for split, file in enumerate(mix)]
+        list(job.map("Shuffling", _store_stretch, stretches, size=size))
+        sums = _sums(draws, cuts)
 
-    mix = job.folder.derived("mix", corpus.key, settings, counts, VERSION)
-    if not mix.exists():
-        sql, bound = sample_query(documents, quotas)
-        write(mix, sql, shards=shards, **bound)
-
-    taken = _taken(corpus, mix, shards)
-    sources = {source: _describe(source, quotas, taken.get(source, {})) for source in corpus.sources}
-    mixed = {source: _size(taken.get(source, {}), "") for source in corpus.sources}
-    kept = {source: _size(taken.get(source, {}), "distinct_") for source in corpus.sources}
-    takes_all = settings.total is not None and settings.total >= quotas.capacity
+    given = {source: sums.get(source, {}) for source in corpus.sources}
+    sources = {source: _describe(source, quotas, of_source) for source, of_source in given.items()}
+    kept = {source: _size(of_source, "distinct_") for source, of_source in given.items()}
+    is_moot = settings.total is not None and not sampler.stops_early and len(quotas.shares) > 1
     return corpus.but(
         tallies=tuple(_split_survivors(corpus.tallies, kept)),
-        funnel=corpus.funnel | {"mixed": mixed},
-        files={"mix": (mix,), "token_counts": tuple(counts)},
-        facts={
-            "unit": settings.unit,
-            "sources": sources,
-            "shares_are_moot": takes_all and len(quotas.shares) > 1,
-        },
+        funnel=corpus.funnel | {"mixed": {source: _size(of_source, "") for source, of_source in given.items()}},
+        files={"mix": tuple(mix), "token_counts": tuple(counts.values())},
+        facts={"unit": settings.unit, "sources": sources, "shares_are_moot": is_moot},
         warnings=tuple(_warnings(quotas, sum(source["taken"] for source in sources.values()))),
     )
 
 
-def _documents(corpus: Corpus, unit: str, token_counts: list[Path]) -> str:
-    units = {"documents": "1", "words": "words", "bytes": "bytes", "tokens": "units"}[unit]
+def _documents(block: Block, unit: str, token_counts: dict[int, Path]) -> str:
+    """SQL for the block's survivors. Every file has a row for each record, in order."""
+    assert block.decisions
+    units = {"documents": "1"}.get(unit, unit)
+    tokens = f"POSITIONAL JOIN {scan(token_counts[shard.id] for shard in block.shards)}" if token_counts else ""
     return f"""
-        SELECT source, shard, row, doc_key, {units}::BIGINT AS units
-        FROM {scan(corpus.decisions)}
-        JOIN (SELECT shard, row, doc_key FROM {scan(shard.raw for shard in corpus.shards)}) USING (shard, row)
-        {f"JOIN {scan(token_counts)} USING (shard, row)" if token_counts else ""}
-        JOIN shards USING (shard)
+        SELECT source, doc_key, shard, row, words, bytes, {units}::BIGINT AS units
+        FROM {scan(block.decisions)}
+        POSITIONAL JOIN (SELECT source, doc_key FROM {scan(shard.raw for shard in block.shards)}) {tokens}
         WHERE fate IS NULL
     """
 
 
-def _taken(corpus: Corpus, mix: Path, shards: pa.Table) -> dict[str, dict[str, int]]:
+def _supplies(documents: list[tuple[str, str]]) -> dict[str, Supply]:
+    supplies = {source: Supply() for source, _ in sorted(documents)}
+    for source, sql in documents:
+        found = query(f"SELECT count(*), coalesce(sum(units), 0)::BIGINT, coalesce(max(units), 0) FROM ({sql})")
+        (count, units, largest), so_far = (column[0].as_py() for column in found), supplies[source]
+        supplies[source] = Supply(so_far.documents + count, so_far.units + units, max(so_far.largest, largest))
+    return supplies
+
+
+def _store_draws(sampler: Sampler, documents: str, file: Path) -> Path:
+    sql, bound = sampler.draw(documents)
+    return write(file, sql, **bound)
+
+
+def _store_stretch(draws: str, cuts: pa.Table, split: int, splits: int, file: Path) -> None:
+    sql, bound = shuffled(draws, cuts, split, splits)
+    write(file, sql, **bound)
+
+
+def _sums(draws: str, cuts: pa.Table) -> dict[str, dict[str, int]]:
     # Whatever a later epoch takes, the first has taken too.
     found = query(
         f"""
@@ -71,20 +95,19 @@ def _taken(corpus: Corpus, mix: Path, shards: pa.Table) -> dict[str, dict[str, i
                count(*) FILTER (epoch = 0) AS distinct_documents,
                (sum(words) FILTER (epoch = 0))::BIGINT AS distinct_words,
                (sum(bytes) FILTER (epoch = 0))::BIGINT AS distinct_bytes
-        FROM {scan(mix)} JOIN {scan(corpus.decisions)} USING (shard, row) JOIN shards USING (shard)
-        GROUP BY source
+        FROM {taken(draws)} GROUP BY source
         """,
-        shards=shards,
+        cuts=cuts,
     )
     return {row["source"]: row for row in found.to_pylist()}
 
 
-def _size(taken: dict[str, int], prefix: str) -> Size:
-    return Size(*(taken.get(prefix + name, 0) for name in Size._fields))
+def _size(sums: dict[str, int], prefix: str) -> Size:
+    return Size(*(sums.get(prefix + name, 0) for name in Size._fields))
 
 
-def _describe(source: str, quotas: Quotas, taken: dict[str, int]) -> dict[str, Any]:
-    available, units = quotas.supplies[source].units, taken.get("units", 0)
+def _describe(source: str, quotas: Quotas, sums: dict[str, int]) -> dict[str, Any]:
+    available, units = quotas.supplies[source].units, sums.get("units", 0)
     return {
         "available": available,
         "target_share": quotas.shares.get(source, 0.0),
@@ -104,19 +127,19 @@ def _split_survivors(tallies: tuple[Tally, ...], kept: dict[str, Size]) -> Itera
                 yield tally._replace(fate=fate, size=size)
 
 
-def _warnings(quotas: Quotas, taken: int) -> Iterator[str]:
+def _warnings(quotas: Quotas, units: int) -> Iterator[str]:
     settings = quotas.recipe
     for name in settings.exclude:
         if name not in quotas.supplies:
             yield f"mix.exclude names {name}, which is not a source."
     if settings.total is not None and settings.total > quotas.capacity:
         yield (
-            f"The mix takes all there is, and is {settings.total - taken:,} {settings.unit} short of "
+            f"The mix takes all there is, and is {settings.total - units:,} {settings.unit} short of "
             f"mix.total ({settings.total:,}). Add data, or raise mix.max_epochs."
         )
     left_out = {s: round(quotas.cap(s) - quotas.drawn_by(s, quotas.end())) for s in quotas.shares}
     if settings.total is None and any(left_out.values()):
-        rest = ", ".join(f"{units:,} of {source}" for source, units in left_out.items() if units)
+        rest = ", ".join(f"{amount:,} of {source}" for source, amount in left_out.items() if amount)
         yield (
             f"The mix ends where {quotas.first_to_run_out} runs out, leaving out these {settings.unit}: {rest}. "
             "Set mix.total to go on with the other sources."

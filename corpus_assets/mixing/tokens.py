@@ -39,14 +39,14 @@ def stored_tokenizer(folder: DataFolder, name: str) -> Path:
     return path
 
 
-def token_counts(job: Job, corpus: Corpus, name: str) -> list[Path]:
-    """A file of (shard, row, units) for each shard."""
+def token_counts(job: Job, corpus: Corpus, name: str) -> dict[int, Path]:
+    """For each shard's id, a file with the `tokens` of each of its rows."""
     tokenizer = stored_tokenizer(job.folder, name)
     digest = content_digest(tokenizer)
     files = [(s, job.folder.derived("token-counts", s.text_key, digest, VERSION)) for s in corpus.shards]
     work = [(shard, tokenizer, file) for shard, file in files if not file.exists()]
     list(job.map("Counting tokens", _store_counts, work, size=10 * sum(task[0].bytes for task in work)))
-    return [file for _, file in files]
+    return {shard.id: file for shard, file in files}
 
 
 def encode(tokenizer: Path, texts: pa.Array) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -77,8 +77,7 @@ def id_type(tokenizer: Path) -> type:
 
 def _store_counts(shard: Shard, tokenizer: Path, file: Path) -> None:
     counts = np.concatenate([counts for _, counts in encode(tokenizer, shard.texts())])
-    rows = np.arange(shard.rows, dtype=np.int32)
-    write(file, pa.table({"shard": np.full(shard.rows, shard.id), "row": rows, "units": counts}))
+    write(file, pa.table({"tokens": counts}))
 
 
 def _download(name: str) -> str:

@@ -18,13 +18,14 @@ def side_by_side(experiments: Sequence[Experiment]) -> Iterator[Element]:
     sources = sorted({source for mix in mixes.values() for source in mix.sources})
     shares = [[name, *map(funnel.shares(mix, "taken").get, sources)] for name, mix in mixes.items()]
     yield Table("Shares of the mix", ["experiment", *sources], shares)
-    if all("evaluate" in experiment.results.stages for experiment in experiments):
-        yield from _ranking(experiments)
+    yield from ranking(experiments)
     for experiment in experiments:
         yield from (Note(f"{experiment.name}: {text}", True) for text in funnel.warnings_of(experiment.results))
 
 
-def _ranking(experiments: Sequence[Experiment]) -> Iterator[Element]:
+def ranking(experiments: Sequence[Experiment]) -> Iterator[Element]:
+    if not all("evaluate" in experiment.results.stages for experiment in experiments):
+        return
     from corpus_assets.mixing.evaluation import stored_likelihoods
     from corpus_assets.models.perplexity import compare, perplexity
 

@@ -8,6 +8,7 @@ from typing import Any
 from corpus_assets.errors import CorpusError
 from corpus_assets.experiments.published import Experiment
 from corpus_assets.report import funnel
+from corpus_assets.report.comparison import ranking
 from corpus_assets.report.elements import Change, Element, Note, Share, Table, excerpt, shown
 from corpus_assets.report.samples import Sample, samples
 from corpus_assets.report.sections import settings_table
@@ -89,6 +90,7 @@ class Diff:
         ]
         yield Table("Samples", ["move", "rule", "document", "text"], examples)
         yield Table("Shares of the mix", ["source", *names], [[s, *pair] for s, pair in self.shares.items()])
+        yield from ranking([self.before, self.after])
         if shifted := self.shifted_upstream:
             shifts = ", ".join(f"{source} from {shown(a)} to {shown(b)}" for source, (a, b) in shifted.items())
             yield Note(f"A change upstream shifted the mix's shares: {shifts}. To hold them still, set mix.weights.")

@@ -1,5 +1,6 @@
 """The one seam that all shard work goes through: this process, local processes, or a Dask cluster."""
 
+import gc
 import logging
 import math
 import multiprocessing
@@ -8,7 +9,7 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -31,6 +32,8 @@ _LEAST_SPLIT = 8 * MEGABYTE
 _CONNECT_SECONDS = 10
 # Python, the libraries and the shard in hand take the rest of a worker's memory.
 _SHARE_FOR_DATA = 0.4
+# By size. A pool outlives its job, as each step of a run is a job and a worker takes a second to start.
+_pools: dict[int, ProcessPoolExecutor] = {}
 
 
 @dataclass
@@ -62,7 +65,7 @@ class Job:
         if not tasks:
             return iter(())
         self.tasks_run[label] = self.tasks_run.get(label, 0) + len(tasks)
-        pool_pays = size >= WORTH_A_POOL or "_executor" in vars(self)
+        pool_pays = size >= WORTH_A_POOL or self.workers in _pools
         if self.scheduler or (self.workers > 1 and len(tasks) > 1 and pool_pays):
             results = self._spread(function, tasks)
         else:
@@ -104,9 +107,13 @@ class Job:
             while running:
                 yield running.popleft().result()
         except BrokenExecutor as error:
+            _pools.pop(self.workers, None)
             raise Fault(
                 "A worker died, perhaps for lack of memory. Finished shards are kept, so run again to go on."
             ) from error
+        finally:
+            # After a failure, no task may go on writing once the job has let go of its locks.
+            wait([future for future in running if not future.cancel()])
 
     @cached_property
     def _executor(self) -> Any:
@@ -114,9 +121,11 @@ class Job:
             client = self._cleanup.enter_context(_dask_client(self.scheduler))
             self.workers = max(self.workers, sum(client.nthreads().values()))
             return client.get_executor(pure=False)
-        pool = ProcessPoolExecutor(self.workers, multiprocessing.get_context("spawn"), _follow_parent)
-        self._cleanup.callback(pool.shutdown, cancel_futures=True)
-        return pool
+        if self.workers not in _pools:
+            _pools[self.workers] = ProcessPoolExecutor(
+                self.workers, multiprocessing.get_context("spawn"), _follow_parent
+            )
+        return _pools[self.workers]
 
 
 @contextmanager
@@ -161,6 +170,7 @@ def _run_limited(budget: int, scratch: Path, function: Callable[..., Result], ta
 def _follow_parent() -> None:
     """Leave Ctrl-C to the parent, and end with it even if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(100_000)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("corpus_assets").setLevel(logging.INFO)
     parent = multiprocessing.parent_process()

@@ -70,13 +70,15 @@ def test_only_what_depends_on_a_change_is_redone(folder, paths):
         experiment, tasks = run_without_dagster(folder, paths, nested(key, value))
         return set(tasks), experiment.results.stages
 
+    mixing = {"Drawing", "Shuffling"}
+    comparing = {"Finding copies", "Bucketing", "Verifying", *mixing}
     first, stages = rerun("mix.seed", 0)
     assert first >= {"Measuring", "Signing", "Applying rules", "Verifying"}
     assert rerun("mix.seed", 0)[0] == set()
     tasks, warmer = rerun("mix.temperature", 2)
-    assert tasks == set() and [warmer[s] == stages[s] for s in stages] == [True, True, True, False]
-    assert rerun("dedup.threshold", 0.7)[0] == {"Finding copies", "Bucketing", "Verifying"}
-    assert rerun("filter.min_words", 60)[0] == {"Applying rules", "Finding copies", "Bucketing", "Verifying"}
+    assert tasks == mixing and [warmer[s] == stages[s] for s in stages] == [True, True, True, False]
+    assert rerun("dedup.threshold", 0.7)[0] == comparing
+    assert rerun("filter.min_words", 60)[0] == {"Applying rules", *comparing}
 
 
 def test_the_output_is_the_same_at_any_worker_count_shard_size_and_hash_seed(tmp_path, paths, monkeypatch):
