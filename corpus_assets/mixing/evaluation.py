@@ -46,11 +46,11 @@ def evaluate_mix(job: Job, corpus: Corpus, recipe: Recipe) -> Corpus:
     )
     ends = np.cumsum([len(texts) for texts in sets.values()])
     of_sets = zip(sets, *(np.split(column, ends[:-1]) for column in scores), strict=True)
-    before, after = (total(clean.funnel[step].values()).documents for step in ("decontaminated", "clean"))
+    before, after = (sum(t.size.documents for t in c.tallies if t.fate == "contaminated") for c in (corpus, clean))
     facts = {
         "sets": [_describe(*of_set) for of_set in of_sets],
         "trained_on": words,
-        "kept_out": before - after,
+        "kept_out": after - before,
     }
     short = f"The mix gives {words:,} of the {budget:,} words of evaluate.budget, so its score may not compare."
     return corpus.but(

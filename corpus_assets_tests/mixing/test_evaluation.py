@@ -48,3 +48,8 @@ def test_held_out_text_in_the_corpus_is_kept_out_of_training(folder, corpus, tmp
 def test_mixes_too_small_for_the_budget_are_not_ranked(folder, corpus):
     result = cli(folder, "sweep", "mix.total=2000,9000")
     assert "not ranked" in result.stderr and "Held-out perplexity" not in result.stdout
+
+
+def test_nothing_is_kept_out_when_the_held_out_text_is_unlike_the_corpus(folder, corpus, tmp_path):
+    other = write_jsonl(tmp_path / "other.jsonl", ["The weather at the harbour was fine, and nobody came."])
+    assert evaluation(folder, evaluate={"held_out": [str(other)]}).facts["kept_out"] == 0
