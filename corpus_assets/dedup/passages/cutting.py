@@ -18,7 +18,7 @@ from corpus_assets.text.buffers import Texts
 from corpus_assets.text.words import count_words
 
 MOST_REPEATED, _SHOWN_CHARACTERS = 10, 300
-_SUBSTRINGS = PASSAGE_RULES.index("substring_length")
+_SUBSTRINGS = "substring_length"
 
 
 class Cuts(NamedTuple):
@@ -60,46 +60,57 @@ def _cut_part(part: Part, answers: Answers, keep_first: bool, minimums: Minimums
     texts, rows = part.texts(), part.load("rows")
     spans = {rule: part.load(rule) for rule in answers}
     repeats = {rule: read_repeats(answers[rule], part) for rule in answers}
-    cuts = _all_cuts(texts, [_cuts_of(rule, spans[rule], repeats[rule], keep_first) for rule in answers])
+    cuts = _all_cuts(texts, {rule: _cuts_of(rule, spans[rule], repeats[rule], keep_first) for rule in answers})
 
     documents = ranges.documents_at(texts, cuts.starts)
-    openings = np.flatnonzero(np.diff(documents, prepend=-1))
+    openings = np.flatnonzero(np.diff(documents, prepend=np.int32(-1)))
     changed = documents[openings]
     left = ranges.without(texts, changed, cuts.starts, cuts.ends)
     words = count_words(left)
     dropped, reasons = drop_reasons(left, words, np.bitwise_or.reduceat(1 << cuts.rules, openings), minimums)
 
     starts, ends = (ranges.in_characters(texts, documents, at) for at in (cuts.starts, cuts.ends))
-    record.save_cuts(part, rows[documents], cuts.rules, starts, ends, cuts.first_places)
+    record.save_cuts(part, rows.astype(np.int32)[documents], cuts.rules, starts, ends, cuts.first_places)
     for rule in answers if keep_first else ():
         _save_whole_copies(part, texts, rule, spans[rule], repeats[rule].first, cuts, changed[dropped])
 
     changes = {"row": rows[changed], "text": left.to_arrow(), "words": words, "bytes": left.sizes}
-    by_rule = [np.bincount(cuts.rules, size, len(PASSAGE_RULES)) for size in (None, cuts.ends - cuts.starts)]
+    by_rule = [_count_and_size(cuts, rule) for rule in range(len(PASSAGE_RULES))]
     return Outcome(
         changes=pa.table(changes | {"reasons": reasons}),
-        by_rule=np.column_stack(by_rule).astype(np.int64),
+        by_rule=np.array(by_rule),
         bytes_cut=int(texts.sizes[changed].sum() - left.sizes.sum()),
         most_repeated=[p for rule in answers for p in _describe(part, texts, rule, spans[rule], repeats[rule])],
     )
 
 
 def _cuts_of(rule: str, spans: np.ndarray, repeats: Repeats, keep_first: bool) -> Cuts:
-    openings, starts, ends = ranges.merge_windows(spans, repeats.later if keep_first else repeats.every)
-    places = repeats.first_places[openings] if keep_first else np.full(len(starts), -1)
-    return Cuts(np.full(len(starts), PASSAGE_RULES.index(rule)), starts, ends, places)
+    opens, starts, ends = ranges.merge_windows(spans, repeats.later if keep_first else repeats.every)
+    places = repeats.first_places[opens] if keep_first else np.full(len(starts), -1)
+    return Cuts(np.full(len(starts), PASSAGE_RULES.index(rule), np.int8), starts, ends, places)
 
 
-def _all_cuts(texts: Texts, of_rules: list[Cuts]) -> Cuts:
-    cuts = _sorted(Cuts(*map(np.concatenate, zip(*of_rules, strict=True))))
-    prose = cuts.rules != _SUBSTRINGS
-    cuts.starts[prose], cuts.ends[prose] = ranges.with_gaps(texts, cuts.starts[prose], cuts.ends[prose])
-    return _sorted(cuts) if len(of_rules) > 1 else cuts
+def _all_cuts(texts: Texts, of_rule: dict[str, Cuts]) -> Cuts:
+    """Cuts of lines and sentences take white space with them. Those of substrings are exact."""
+    groups = []
+    if prose := [cuts for rule, cuts in of_rule.items() if rule != _SUBSTRINGS]:
+        groups.append(_merged(prose))
+        ranges.take_gaps(texts, groups[0].starts, groups[0].ends)
+    if _SUBSTRINGS in of_rule:
+        groups.append(of_rule[_SUBSTRINGS])
+    return _merged(groups)
 
 
-def _sorted(cuts: Cuts) -> Cuts:
-    order = np.argsort(cuts.starts, kind="stable")
-    return Cuts(*(column[order] for column in cuts))
+def _merged(groups: list[Cuts]) -> Cuts:
+    if len(groups) == 1:
+        return groups[0]
+    order = np.argsort(np.concatenate([cuts.starts for cuts in groups]), kind="stable")
+    return Cuts(*(np.concatenate(column)[order] for column in zip(*groups, strict=True)))
+
+
+def _count_and_size(cuts: Cuts, rule: int) -> tuple[int, int]:
+    own = cuts.rules == rule
+    return np.count_nonzero(own), (cuts.ends - cuts.starts).sum(where=own)
 
 
 def _save_whole_copies(
@@ -108,15 +119,15 @@ def _save_whole_copies(
     """A first copy counts as kept only if no cut touches it and its document stays."""
     starts, ends = spans[:, START][first], spans[:, END][first]
     documents = ranges.documents_at(texts, starts)
-    cut_until = np.maximum.accumulate(np.append(0, cuts.ends))[np.searchsorted(cuts.starts, ends)]
+    cut_until = np.maximum.accumulate(np.append(np.int32(0), cuts.ends))[np.searchsorted(cuts.starts, ends)]
     whole = (cut_until <= starts) & ~np.isin(documents, dropped)
     characters = ranges.in_characters(texts, documents[whole], starts[whole])
-    record.save_kept(part, rule, first[whole], part.load("rows")[documents[whole]], characters)
+    record.save_kept(part, rule, len(spans), first[whole], part.load("rows")[documents[whole]], characters)
 
 
 def _describe(part: Part, texts: Texts, rule: str, spans: np.ndarray, repeats: Repeats) -> list[dict[str, Any]]:
     """The part's most repeated passages. Overlapping windows are one, shown by its commonest run."""
-    openings = ranges.merge_windows(spans, repeats.first)[0]
+    openings = np.flatnonzero(ranges.merge_windows(spans, repeats.first)[0])
     peaks, stops = np.maximum.reduceat(repeats.copies, openings), np.append(openings[1:], len(repeats.first))
     found = []
     for passage in np.argsort(-peaks, kind="stable")[:MOST_REPEATED]:

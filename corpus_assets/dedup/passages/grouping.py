@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy import uint64
 
 from corpus_assets.dedup.passages.parts import PART_SHIFT, Part
-from corpus_assets.store.spill import pieces, scatter
+from corpus_assets.store.spill import gather, pieces, scatter
 from corpus_assets.store.workers import Job
 from corpus_assets.text.jit import kernel, step
 from corpus_assets.text.prefetch import AHEAD, prefetch
@@ -21,6 +21,7 @@ from corpus_assets.text.prefetch import AHEAD, prefetch
 _LOW, _HIGH, _PLACE, _COPIES = range(4)
 _ANSWER = pa.schema({"index": pa.int32(), "value": pa.int64()})
 _ROW_BYTES = 24
+_UNSPLIT = "fingerprints"
 
 
 class Repeats(NamedTuple):
@@ -38,9 +39,9 @@ class Repeats(NamedTuple):
 
 def save_fingerprints(part: Part, low: np.ndarray, high: np.ndarray, copies: np.ndarray | None = None) -> int:
     """Set them aside for `group`, and return their number. Each counts once, unless `copies` says otherwise."""
-    part.save("low", low + uint64(part.scope))
-    part.save("high", high)
-    part.save("copies", np.ones(len(low), np.int32) if copies is None else copies)
+    indices, copies = np.arange(len(low), dtype=np.int32), np.ones(len(low), np.int32) if copies is None else copies
+    rows = pa.table({"low": low + uint64(part.scope), "high": high, "index": indices, "copies": copies})
+    scatter(part.file(_UNSPLIT), rows, np.zeros(len(low), np.uint8), 1)
     return len(low)
 
 
@@ -54,9 +55,10 @@ def group(job: Job, name: str, parts: list[Part], count: int) -> list[Path]:
 
 
 def _scatter_part(part: Part, splits: int, spill: Path) -> Path:
-    low, high, copies = (part.load(name) for name in ("low", "high", "copies"))
-    rows = pa.table({"low": low, "high": high, "index": np.arange(len(low), dtype=np.int32), "copies": copies})
-    return scatter(spill, rows, (high >> uint64(32)) * uint64(splits) >> uint64(32), splits)
+    if splits == 1:
+        return part.file(_UNSPLIT)
+    rows = gather([part.file(_UNSPLIT)], 0)
+    return scatter(spill, rows, (rows["high"].to_numpy() >> uint64(32)) * uint64(splits) >> uint64(32), splits)
 
 
 def _group_split(spills: list[Path], split: int, capacity: int, answers: Path) -> Path:
@@ -87,6 +89,8 @@ def read_repeats(answers: list[Path], part: Part) -> Repeats:
 
 def _in_order(batches: list[pa.RecordBatch]) -> tuple[np.ndarray, np.ndarray]:
     indices, values = (column.to_numpy() for column in pa.Table.from_batches(batches).columns)
+    if len(batches) == 1:
+        return indices, values
     # Each batch is in order already, so a stable sort only merges them.
     order = np.argsort(indices, kind="stable")
     return indices[order], values[order]

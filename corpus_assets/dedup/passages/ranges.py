@@ -10,23 +10,21 @@ from corpus_assets.text.spans import copy_span, count_characters
 
 
 def merge_windows(spans: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Join chosen windows into passages. Each one's first window within `chosen`, its start and its end."""
+    """Join chosen windows into passages. Whether each window opens one, and the passages' starts and ends."""
     opens = np.ones(len(chosen) + 1, np.bool_)
     opens[1:-1] = spans[:, START][chosen[1:]] >= spans[:, REACH][chosen[:-1]]
-    edges = np.flatnonzero(opens)
-    starts, ends = spans[:, START][chosen[edges[:-1]]], spans[:, END][chosen[edges[1:] - 1]]
-    return edges[:-1], starts.astype(np.int64), ends.astype(np.int64)
+    return opens[:-1], spans[:, START][chosen[opens[:-1]]], spans[:, END][chosen[opens[1:]]]
 
 
 def documents_at(texts: Texts, offsets: np.ndarray) -> np.ndarray:
-    return np.searchsorted(texts.offsets, offsets, side="right") - 1
+    """The document that each of some ascending offsets lies in."""
+    counts = np.diff(np.searchsorted(offsets, texts.offsets.astype(offsets.dtype)))
+    return np.repeat(np.arange(len(counts), dtype=np.int32), counts)
 
 
-def with_gaps(texts: Texts, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def take_gaps(texts: Texts, starts: np.ndarray, ends: np.ndarray) -> None:
     """Widen cuts of lines or sentences, sorted by start, so that one gap is left where a run of them was."""
-    starts, ends = starts.copy(), ends.copy()
     _take_gaps(*texts, documents_at(texts, starts), starts, ends)
-    return starts, ends
 
 
 def without(texts: Texts, documents: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> Texts:
@@ -38,8 +36,8 @@ def without(texts: Texts, documents: np.ndarray, starts: np.ndarray, ends: np.nd
 
 def in_characters(texts: Texts, documents: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """Byte offsets, in about ascending order, as characters from the start of their documents."""
-    characters = np.empty(len(offsets), np.int64)
-    _count_from_starts(texts.data, texts.offsets[documents], offsets.astype(np.int64), characters)
+    characters = np.empty(len(offsets), np.int32)
+    _count_from_starts(*texts, documents, offsets, characters)
     return characters
 
 
@@ -52,10 +50,10 @@ def _take_gaps(
         first, document = cut, documents[cut]
         if first == 0 or documents[first - 1] != document:
             opening, closing = trim(data, offsets[document], offsets[document + 1])
-        start = end = after = starts[first]
+        start = end = after = np.int64(starts[first])
         while cut < len(starts) and documents[cut] == document and starts[cut] <= after:
             end = max(end, ends[cut])
-            ends[cut] = trim(data, ends[cut], closing)[0]
+            ends[cut] = trim(data, np.int64(ends[cut]), closing)[0]
             after = max(after, ends[cut])
             cut += 1
         before = trim(data, opening, start)[1]
@@ -93,11 +91,13 @@ def _copy_around(
 
 
 @kernel
-def _count_from_starts(data: np.ndarray, bases: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None:
+def _count_from_starts(
+    data: np.ndarray, bases: np.ndarray, documents: np.ndarray, offsets: np.ndarray, out: np.ndarray
+) -> None:
     at = count = 0
     for i in range(len(offsets)):
-        if i == 0 or bases[i] != bases[i - 1]:
-            at, count = bases[i], 0
+        if i == 0 or documents[i] != documents[i - 1]:
+            at, count = bases[documents[i]], 0
         between = count_characters(data, min(at, offsets[i]), max(at, offsets[i]))
         count += between if offsets[i] > at else -between
         at, out[i] = offsets[i], count

@@ -28,6 +28,9 @@ CUTS = pa.schema(
         "kept_start": pa.int64(),
     }
 )
+_SET_ASIDE = pa.schema(
+    {"row": pa.int32(), "rule": pa.int8(), "start": pa.int32(), "end": pa.int32(), "first_place": pa.int64()}
+)
 
 
 def digest(*arrays: np.ndarray) -> str:
@@ -47,54 +50,60 @@ def store_text(folder: DataFolder, shard: Shard, changes: pa.Table) -> Path:
     return path
 
 
-def save_cuts(
-    part: Part, rows: np.ndarray, rules: np.ndarray, starts: np.ndarray, ends: np.ndarray, places: np.ndarray
-) -> None:
-    """Set a part's cuts aside until every part knows which of its first copies are kept."""
-    part.save("cuts", np.stack([rows, rules, starts, ends, places]))
+def save_cuts(part: Part, *columns: np.ndarray) -> None:
+    """Set a part's cuts aside, as `_SET_ASIDE`, until every part knows which of its first copies are kept."""
+    with pa.OSFile(str(part.file("cuts")), "wb") as file, pa.ipc.new_file(file, _SET_ASIDE) as writer:
+        writer.write_table(pa.table(list(columns), schema=_SET_ASIDE), _CUTS_IN_A_FILE)
 
 
-def save_kept(part: Part, rule: str, windows: np.ndarray, rows: np.ndarray, starts: np.ndarray) -> None:
-    part.save(f"{rule}-kept", np.stack([windows, np.full(len(rows), part.shard.id), rows, starts]))
+def save_kept(part: Part, rule: str, count: int, windows: np.ndarray, rows: np.ndarray, starts: np.ndarray) -> None:
+    """For each of a rule's `count` windows, its row and start if it is a kept copy, and else -1."""
+    kept = np.full((count, 2), -1, np.int32)
+    kept[windows, 0], kept[windows, 1] = rows, starts
+    part.save(f"{rule}-kept", kept)
 
 
-def store_cuts(parts: list[Part], folder: DataFolder) -> list[Path]:
+def store_cuts(parts: list[Part], shard_of_part: np.ndarray, folder: DataFolder) -> list[Path]:
     """The cuts of a shard's parts, each with its kept copy."""
-    return [_store_batch(parts[0], cuts, folder) for cuts in _batches(parts)]
+    return [_store_batch(parts[0], cuts, shard_of_part, folder) for cuts in _batches(parts)]
 
 
-def _batches(parts: list[Part]) -> Iterator[np.ndarray]:
+def _batches(parts: list[Part]) -> Iterator[pa.Table]:
     """Of one size, so that neither the files nor the memory that writing them takes depend on the parts."""
-    waiting = np.empty((5, 0), np.int64)
+    waiting = _SET_ASIDE.empty_table()
     for part in parts:
-        waiting = np.hstack([waiting, part.load("cuts")])
-        while waiting.shape[1] >= _CUTS_IN_A_FILE:
-            batch, waiting = np.hsplit(waiting, [_CUTS_IN_A_FILE])
-            yield batch
-    if waiting.size:
+        with pa.OSFile(str(part.file("cuts"))) as file:
+            reader = pa.ipc.open_file(file)
+            for number in range(reader.num_record_batches):
+                waiting = pa.concat_tables([waiting, pa.table(reader.get_batch(number))])
+                if len(waiting) >= _CUTS_IN_A_FILE:
+                    yield waiting[:_CUTS_IN_A_FILE]
+                    waiting = waiting[_CUTS_IN_A_FILE:]
+    if len(waiting):
         yield waiting
 
 
-def _store_batch(part: Part, cuts: np.ndarray, folder: DataFolder) -> Path:
-    shard, (rows, rules, starts, ends, places) = part.shard, cuts
-    kept = np.full((3, len(rows)), -1)
+def _store_batch(part: Part, cuts: pa.Table, shard_of_part: np.ndarray, folder: DataFolder) -> Path:
+    rows, rules, starts, ends, places = (column.to_numpy() for column in cuts.columns)
+    found = np.full((len(rows), 2), -1, np.int32)
     for number, rule in enumerate(PASSAGE_RULES):
-        _look_up(part, rule, places, np.flatnonzero((rules == number) & (places >= 0)), kept)
-    path = folder.derived("cuts", shard.id, digest(rows, rules, starts, ends, kept), VERSION)
+        asked = np.flatnonzero((rules == number) & (places >= 0))
+        _look_up(part, rule, asked, places[asked], found)
+    none_kept = found[:, 0] < 0
+    kept = np.where(none_kept, -1, shard_of_part[places >> PART_SHIFT]), found[:, 0], found[:, 1]
+    path = folder.derived("cuts", part.shard.id, digest(rows, rules, starts, ends, *kept), VERSION)
     if not path.exists():
-        own = [np.full(len(rows), shard.id), rows, pa.array(PASSAGE_RULES).take(rules), starts, ends]
-        write(path, pa.table(own + [pa.array(column, mask=column < 0) for column in kept], schema=CUTS))
+        own = [np.full(len(rows), part.shard.id), rows, pa.array(PASSAGE_RULES).take(rules), starts, ends]
+        write(path, pa.table(own + [pa.array(column, mask=none_kept) for column in kept], schema=CUTS))
     return path
 
 
-def _look_up(part: Part, rule: str, places: np.ndarray, cuts: np.ndarray, kept: np.ndarray) -> None:
-    """Fill in the shard, row and start of the cuts' first copies, asking each part that has some."""
-    cuts = cuts[np.argsort(places[cuts])]
-    holders, windows = np.divmod(places[cuts], 1 << PART_SHIFT)
-    for holder in np.unique(holders).tolist():
-        asked = slice(*np.searchsorted(holders, [holder, holder + 1]))
-        whole = part.load(f"{rule}-kept", holder)
-        if whole.size:
-            at = np.searchsorted(whole[0], windows[asked]).clip(max=whole.shape[1] - 1)
-            found = whole[0, at] == windows[asked]
-            kept[:, cuts[asked][found]] = whole[1:, at[found]]
+def _look_up(part: Part, rule: str, cuts: np.ndarray, places: np.ndarray, found: np.ndarray) -> None:
+    """Fill in the row and start of some cuts' kept copies, asking each part that has some."""
+    holders, windows = places >> PART_SHIFT, places.astype(np.int32)
+    # NumPy sorts small numbers by radix, in linear time.
+    order = np.argsort(holders.astype(np.min_scalar_type(holders.max(initial=0))), kind="stable")
+    counts = np.bincount(holders)
+    for holder, end in zip(np.flatnonzero(counts), np.cumsum(counts[counts > 0]), strict=True):
+        own = order[end - counts[holder] : end]
+        found[cuts[own]] = part._replace(number=holder).load(f"{rule}-kept").take(windows[own], axis=0)

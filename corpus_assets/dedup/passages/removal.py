@@ -43,7 +43,9 @@ def cut_passages(job: Job, corpus: Corpus, recipe: Recipe) -> tuple[list[Block],
             blocks.append(_revised(job, block, cut))
             for shard, outcome in cut.values():
                 summary.add(shard.source, outcome)
-        stored = job.map("Recording cuts", record.store_cuts, [(parts_of[s.id], job.folder) for s in shards], size=size)
+        shard_of_part = np.array([part.shard.id for part in parts])
+        records = [(parts_of[shard.id], shard_of_part, job.folder) for shard in shards]
+        stored = job.map("Recording cuts", record.store_cuts, records, size=size)
         files = [file for some in stored for file in some]
     return blocks, files, summary.facts()
 
