@@ -122,7 +122,7 @@ def _due(
     for name, file in present.items():
         old, format = stored.get(name), format_of(name)
         key = settings_key(format, settings.encoding)
-        # An encoding that was given for another file would garble one that is flawless UTF-8.
+        # A file that was flawless UTF-8 would be read as UTF-8 again, whatever encoding is given now.
         is_utf8 = old and not old.unreadable and name not in named and _same(old, file, settings_key(format, None))
         # Whoever names a file that failed wants it tried again, unless its damage is to be passed over.
         retry = name in named and (is_url(file.location) or not settings.skip_damaged)

@@ -4,7 +4,7 @@ import bz2
 import codecs
 import io
 import lzma
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -39,13 +39,31 @@ def decompressed(file: Any) -> Stream:
 
 def utf8_blocks(stream: Stream, encoding: str | None) -> Iterator[bytes]:
     """The text a block at a time, less its byte-order mark. UTF-8 is checked later, record by record."""
-    blocks: Iterator[bytes] = iter(partial(stream.read, CHUNK_BYTES), b"")
+    blocks = blocks_of(stream)
     if encoding not in (None, "utf-8", "utf-8-sig"):
         blocks = map(str.encode, codecs.iterdecode(blocks, encoding))
     try:
         yield from chain([next(blocks, b"").removeprefix(codecs.BOM_UTF8)], blocks)
     except UnicodeError as error:
         raise Damaged(undecodable(encoding).cause) from error
+
+
+def is_utf8(blocks: Iterable[bytes], rather_than: str | None) -> bool:
+    """Whether text is plainly UTF-8, though another encoding was named for its batch or declared in it.
+
+    Other encodings all but never give valid UTF-8 beyond ASCII. In UTF-16, ASCII comes with NULs.
+    """
+    beyond_ascii = has_nul = False
+    try:
+        for text in codecs.iterdecode(blocks, "utf-8"):
+            beyond_ascii, has_nul = beyond_ascii or not text.isascii(), has_nul or "\0" in text
+    except UnicodeError:
+        return False
+    return not has_nul if (rather_than or "").startswith(("utf-16", "utf-32")) else beyond_ascii
+
+
+def blocks_of(stream: Stream) -> Iterator[bytes]:
+    return iter(partial(stream.read, CHUNK_BYTES), b"")
 
 
 def read_one_record(stream: Any) -> bytes | None:

@@ -310,3 +310,11 @@ def test_a_sample_is_exact_and_spread_over_the_files(run, save, sizes, limit, ex
 def test_a_sample_reads_only_the_start_of_a_file(run, save, stored):
     path = save("a.jsonl.gz", gzip.compress(b'{"text": "a"}\n' * 500_000)[:-20])
     assert stored(run(path, limit=3).batch) == ["a"] * 3
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "shift_jis"])
+def test_a_recorded_encoding_does_not_garble_later_utf8_files(run, save, stored, encoding):
+    run(save("a.txt", "20°".encode(encoding)), encoding=encoding)
+    later = {"b.txt": "café", "c.csv": "text\n日本", "d.jsonl": '{"text": "thé"}', "e.md": "plain", "f.html": "<p>é"}
+    batch = run(*(save(name, content) for name, content in later.items())).batch
+    assert stored(batch) == ["20°", "café", "日本", "thé", "plain", "é"]

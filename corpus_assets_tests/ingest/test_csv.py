@@ -83,3 +83,15 @@ def test_utf16_is_named_and_read_on_request(read):
 def test_whatever_a_csv_writer_writes_comes_back(save, texts, separator):
     path = save("a.csv", table(("n", "question"), list(enumerate(texts)), delimiter=separator))
     assert [record.fields["question"] for record in read_records(str(path))] == texts
+
+
+def test_quotes_escaped_by_a_backslash_are_read_or_refused(read):
+    rows = read("a.csv", 'id,text\n1,"Say \\"hi\\" now"\n2,"a \\"b\\", c"\n3,"C:\\"\n')
+    assert [row["text"] for row in rows] == ['Say "hi" now', 'a "b", c', "C:\\"]
+    with pytest.raises(CorpusError, match="not closed"):
+        read("a.csv", 'id,text\n1,"Say \\"hi\\"\nnow"\n')
+
+
+def test_a_workbook_is_named_as_such(read):
+    with pytest.raises(CorpusError, match="save it as CSV"):
+        read("a.xlsx", b"PK\x03\x04")

@@ -205,3 +205,9 @@ def test_an_array_gives_what_a_parser_gives(save, values, indent):
     array = [{"value": value} for value in values]
     path = save("a.json", json.dumps(array, indent=indent))
     assert [record.fields for record in read_records(str(path))] == array
+
+
+def test_a_long_string_that_is_cut_off_is_searched_once(read):
+    # Searching again from each of its quotes would outlast any test run.
+    line = '{"text": "' + '\\",' * records.MAX_VALUES
+    assert column(read("a.jsonl", '{"text": "a"}\n' + line)) == ["a", None]

@@ -85,6 +85,26 @@ def test_responses_give_main_text_in_their_own_charset(read):
     assert texts(read("a.warc", b"".join(responses))) == ["Привет, мир."] * 5
 
 
+def test_an_encoding_applies_only_to_records_that_are_not_utf8(read):
+    content = record("café".encode()) + record(b"th\xe9") + response(b"<p>th\xe9</p>") + response("<p>aé".encode()[:-1])
+    assert texts(read("a.warc", content)) == ["café", None, None, "a"]
+    assert texts(read("a.warc", content, encoding="cp1252"))[:3] == ["café", "thé", "thé"]
+
+
+@pytest.mark.parametrize(
+    ("declared", "actual", "named"),
+    [("iso-8859-1", "utf-8", None), ("windows-1251", "cp1251", "cp1252"), ("utf-8", "cp1251", "cp1251")],
+)
+def test_a_saved_page_is_read_in_the_charset_that_it_is_in(read, declared, actual, named):
+    page = PAGE.format(f'<meta charset="{declared}">').encode(actual)
+    assert texts(read("a.html", page, encoding=named)) == ["Привет, мир."]
+
+
+def test_stray_closing_tags_do_not_hide_a_pages_depth(read):
+    with pytest.raises(CorpusError, match="nested too deeply"):
+        read("a.html", "</div>" * 40_000 + "<div>" * 40_000)
+
+
 def test_other_responses_are_accounted_for(read):
     others = [
         response(b"\x89PNG", "image/png"),

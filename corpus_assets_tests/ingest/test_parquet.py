@@ -9,7 +9,7 @@ import pytest
 
 from corpus_assets.errors import CorpusError
 from corpus_assets.ingest.batch import ingest
-from corpus_assets.ingest.reading import read_records
+from corpus_assets.ingest.reading import read_documents, read_records
 from corpus_assets.store.database import query, scan
 
 
@@ -116,3 +116,11 @@ def test_a_file_that_cannot_be_read_is_named(read, content, settings, cause):
 def test_whole_records_need_no_text_field(save):
     path = save("a.parquet", parquet({"q": ["Why?"], "choices": [["a", "b"]]}))
     assert [record.fields for record in read_records(str(path))] == [{"q": "Why?", "choices": ["a", "b"]}]
+
+
+def test_large_rows_after_small_ones_are_not_unpacked_all_at_once(save):
+    texts = ["a"] * 100 + [f"{n}" + "b" * 2**20 for n in range(40)]
+    path = save("a.parquet", parquet({"text": texts}, row_group_size=100))
+    tables = list(read_documents(str(path)))
+    assert [text for table in tables for text in table["text"].to_pylist()] == texts
+    assert max(table.nbytes for table in tables) < 10 * 2**20

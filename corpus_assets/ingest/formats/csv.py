@@ -4,6 +4,7 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
 from statistics import mean, multimode
@@ -117,11 +118,14 @@ def _parse(names: list[str], layout: _Layout, row: bytes) -> Record:
 
 def _cells(line: str, layout: _Layout) -> list[str]:
     if '"' in line or layout.spaced:
-        try:
-            return next(csv.reader([line], delimiter=layout.separator, strict=True, skipinitialspace=layout.spaced))
-        except csv.Error:
-            if "\n" in line or "\r" in line:
-                raise Damaged(f"{_UNCLOSED} (in the row that starts {line[:40]!r})") from None
+        split = partial(csv.reader, [line], delimiter=layout.separator, strict=True, skipinitialspace=layout.spaced)
+        with suppress(csv.Error):
+            return next(split())
+        if is_escaped := '\\"' in line:  # as Spark and MySQL write a quote within a cell
+            with suppress(csv.Error):
+                return next(split(escapechar="\\"))
+        if is_escaped or "\n" in line or "\r" in line:
+            raise Damaged(f"{_UNCLOSED} (in the row that starts {line[:40]!r})")
     # Files written without quoting have cells such as `"No," she said`.
     return line.split(layout.separator)
 

@@ -11,7 +11,7 @@ from resiliparse.parse.encoding import map_encoding_to_html5
 from corpus_assets.ingest.chunks import Chunk
 from corpus_assets.ingest.formats.text import decode
 from corpus_assets.ingest.records import TOO_LARGE, Record, Unreadable
-from corpus_assets.ingest.streams import Stream, read_one_record
+from corpus_assets.ingest.streams import Stream, is_utf8, read_one_record
 from corpus_assets.recipes.reader import ReaderSettings
 
 # Extraction takes memory for each tag, and time for each tag and each block around it: seconds, at the limit.
@@ -22,16 +22,25 @@ _DECLARATION = re.compile(rb"""<(?:meta[^<>]*charset|\?xml[^<>]*encoding)\s*=\s*
 
 def read(stream: Stream, settings: ReaderSettings) -> Iterator[Chunk]:
     content = read_one_record(stream)
-    page = TOO_LARGE if content is None else decode(content, settings.encoding or charset_of(content))
+    page = TOO_LARGE if content is None else _decode_page(content, settings.encoding)
     yield Chunk([page], len(content or b""), lambda page: main_text(page["text"]))
 
 
+def _decode_page(content: bytes, encoding: str | None) -> Record:
+    """The batch's encoding is for pages that declare no charset, or one that they are not in."""
+    page = decode(content, charset_of(content) or encoding)
+    return decode(content, encoding) if encoding and isinstance(page, Unreadable) else page
+
+
 def charset_of(page: bytes, from_server: str | None = None) -> str | None:
-    """As in a browser: a UTF-8 byte-order mark, then the server's word, then the page's own."""
+    """The server's word, then the page's own. But scrapers save pages as UTF-8 and leave the old declaration."""
     if page.startswith(codecs.BOM_UTF8):
         return "utf-8"
-    if from_server and (charset := map_encoding_to_html5(from_server, fallback_utf8=False)):
-        return charset
+    charset = (from_server and map_encoding_to_html5(from_server, fallback_utf8=False)) or _declared_in(page)
+    return "utf-8" if charset and charset != "utf-8" and is_utf8([page], rather_than=charset) else charset
+
+
+def _declared_in(page: bytes) -> str | None:
     declared = _DECLARATION.search(page, 0, 8192)
     charset = declared and map_encoding_to_html5(declared[1].decode(), fallback_utf8=False)
     # A declaration that can be read as ASCII is not in UTF-16, whatever it says.
@@ -51,4 +60,5 @@ def main_text(page: str) -> Record:
 
 def _depth(page: str) -> int:
     """About how deep the blocks go, found without parsing, which is slow on just such pages."""
-    return max(accumulate(-1 if closing else 1 for closing in _BLOCK_TAG.findall(page)), default=0)
+    steps = (-1 if closing else 1 for closing in _BLOCK_TAG.findall(page))
+    return max(accumulate(steps, lambda depth, step: max(depth + step, 0), initial=0))

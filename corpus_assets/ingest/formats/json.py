@@ -26,7 +26,7 @@ from corpus_assets.ingest.records import (
 from corpus_assets.ingest.streams import Stream, utf8_blocks
 from corpus_assets.recipes.reader import ReaderSettings
 
-_STRING = rb'"(?:[^"\\]++|\\.)*+"'
+_STRING = rb'"(?:[^"\\]++|\\.)*+"?'  # or to the end, so that an open one is not searched again from each quote in it
 _EXPONENT = re.compile(rb"e\+\d\d")
 _NOT_AN_OBJECT = Unreadable("the record is not a JSON object")
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import reduce
+from itertools import groupby
 
 import duckdb
 import numpy as np
@@ -37,13 +38,20 @@ _local = threading.local()
 def read(stream: Stream, settings: ReaderSettings) -> Iterator[Chunk]:
     try:
         file = pq.ParquetFile(stream, buffer_size=2**20, pre_buffer=False, page_checksum_verification=True)
-        # The file's own sizes say nothing of what repeated values unpack to, so batches start small.
-        for batch in file.iter_batches(batch_size=64, use_threads=False):
-            if len(batch):
-                file.reader.set_batch_size(min(_BATCH_BYTES * len(batch) // (batch.nbytes + 1) + 1, _BATCH_ROWS))
-                yield _ArrowChunk(_with_common_types(batch), batch.nbytes)
+        for most, groups in groupby(range(file.num_row_groups), lambda at: _most_rows(file.metadata.row_group(at))):
+            # The file's own sizes say nothing of what repeated values unpack to, so batches start small.
+            for batch in file.iter_batches(min(64, most), list(groups), use_threads=False):
+                if len(batch):
+                    file.reader.set_batch_size(min(_BATCH_BYTES * len(batch) // (batch.nbytes + 1) + 1, most))
+                    yield _ArrowChunk(_with_common_types(batch), batch.nbytes)
     except (pa.ArrowException, UnicodeError) as error:
         raise Damaged(f"it is cut off or is not Parquet ({str(error).rstrip('.')})") from error
+
+
+def _most_rows(group: pq.RowGroupMetaData) -> int:
+    """How many of a row group's rows to unpack at once. It is coarse, so that like groups are read together."""
+    fitting = _BATCH_BYTES * group.num_rows // (group.total_byte_size + 1)
+    return _BATCH_ROWS if fitting >= 1024 else 256 if fitting >= 16 else 1
 
 
 @dataclass(frozen=True)
@@ -74,9 +82,14 @@ class _ArrowChunk(Chunk):
         others = _other_columns(batch, settings)
         metadata = _to_json(others) if others else pa.repeat(pa.scalar("{}", TEXT), len(batch))
         size = pc.add(pc.binary_length(text).fill_null(0), pc.binary_length(metadata))
-        faults = pc.make_struct(~valid, pc.greater(size, MAX_RECORD_BYTES), text.is_null(), field_names="abc")
-        causes = (pa.scalar(cause, TEXT) for cause in (_NOT_UTF8.cause, TOO_LARGE.cause, NULL_TEXT))
-        error = pc.case_when(faults, *causes)
+        faults = {
+            _NOT_UTF8.cause: ~valid,
+            TOO_LARGE.cause: pc.greater(size, MAX_RECORD_BYTES),
+            NULL_TEXT: text.is_null(),
+        }
+        error = pc.case_when(
+            pc.make_struct(*faults.values(), field_names=list(faults)), *(pa.scalar(cause, TEXT) for cause in faults)
+        )
         if error.null_count < len(error):
             text, metadata = (pc.if_else(error.is_null(), column, None) for column in (text, metadata))
         id, url = (pc.if_else(pc.equal(column, ""), None, column) for column in (id, url))

@@ -1,5 +1,6 @@
 """WET files, whose records are text, and WARC files, whose records are HTTP responses."""
 
+import codecs
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -17,7 +18,7 @@ from corpus_assets.ingest.records import (
     Unreadable,
     undecodable,
 )
-from corpus_assets.ingest.streams import Stream, read_one_record
+from corpus_assets.ingest.streams import Stream, is_utf8, read_one_record
 from corpus_assets.recipes.reader import ReaderSettings
 
 _HTML = ("text/html", "application/xhtml+xml")
@@ -110,15 +111,17 @@ def _response(record: WarcRecord, headers: dict[str, str], message: bytes) -> En
 
 def _parse(entry: tuple[dict[str, str], bytes, str | None], encoding: str | None) -> Record:
     headers, content, from_server = entry
-    record: Record
-    if from_server is None:
+    is_page = from_server is not None
+    if is_page and (charset := charset_of(content, from_server)):
+        text = content.decode(charset, "replace")
+    else:
+        charset = encoding if encoding and not is_utf8([content], rather_than=encoding) else "utf-8"
         try:
-            record = {"text": content.decode(encoding or "utf-8")}
+            # Crawlers cut long pages at any byte, so half a character at the end does not condemn one.
+            text = codecs.getincrementaldecoder(charset)().decode(content, final=not is_page)
         except UnicodeError:
             return undecodable(encoding)
-    else:
-        # Crawlers cut long pages at any byte, so a broken character does not condemn a page.
-        record = main_text(content.decode(charset_of(content, from_server) or encoding or "utf-8", "replace"))
+    record = main_text(text) if is_page else {"text": text}
     if isinstance(record, Unreadable):
         return record
     fields: dict[str, Any] = dict(headers)
