@@ -21,8 +21,8 @@ who whom whose which what am is are was were be been has have had not
 """
 # Below this score the model is guessing, as it does on gibberish, which must not escape the rule.
 SURE_ENOUGH = 0.3
-# Thai has a list, but no spaces by which to find its words.
-_UNUSABLE = {"th"}
+# These have lists, but Thai has no spaces between words, and Korean joins its particles to the word before.
+_UNUSABLE = {"th", "ko"}
 
 
 def measure_stopwords(pages: Pages, languages: Columns) -> Columns:

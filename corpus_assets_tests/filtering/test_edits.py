@@ -61,11 +61,55 @@ def test_small_numbers_are_judged_by_what_stands_beside_them():
     assert edited(texts) == kept + [frame.format(IP) for frame in addresses]
 
 
+@pytest.mark.parametrize(
+    "written",
+    [
+        *("jo [at] site.org", "jo(at)site(dot)org", "jo[dot]lee[AT]cs[dot]site[dot]edu", "jo{at}site.org"),
+        *("jo at site dot org", "jo DOT lee AT site DOT de", "jo AT site.org", "jo -at- site.org", "jo.lee @ site.org"),
+        *("jo%40site.org", "jo&#64;site.org", "jo＠site.org", r"jo\_lee\@site.org", "{ann, bo}@site.edu"),
+    ],
+)
+def test_disguised_and_escaped_addresses_are_replaced(written):
+    frames = ["{}", "Write to me at {}, please.", "Email: me at {}"]
+    assert edited([frame.format(written) for frame in frames]) == [frame.format(EMAIL) for frame in frames]
+
+
+def test_a_bare_at_is_an_address_only_after_a_label():
+    prose = ["Hosted at cs.site.edu", "Visit us at site dot com", "She worked at a dot com", "SHOP AT SITE.COM"]
+    code = ["+@app.route", "scores = q@k.transpose(0, 1)", "clip@2x.mp4", "getty@tty1.service"]
+    assert edited(["E-mail: jo at cs.site.edu", *prose, *code]) == [f"E-mail: {EMAIL}", *prose, *code]
+
+
+@pytest.mark.parametrize(
+    ("frame", "address"),
+    [
+        ("ssh root@{}", "3.15.22.101"),
+        ("ip.addr=={}", "151.101.1.69"),
+        ("peer=={}", "151.101.1.69"),
+        ("lookup.example/{}", "23.20.100.7"),
+        ("The IP {} was updated", "5.6.7.8"),
+        ("Host: {}", "151.101.001.069"),
+        ("Block {}", "151.101.1[.]69"),
+    ],
+)
+def test_addresses_that_look_like_versions_are_replaced(frame, address):
+    assert edited([frame.format(address)]) == [frame.format(IP)]
+
+
+def test_section_enzyme_and_product_numbers_stay():
+    texts = [
+        *("5.6.1.3 LOCKENTRY element", "It ends here. 5.9.2.6. Navigation", "a kinase (EC 2.7.1.33)"),
+        *("runs on Oracle 11.2.0.4", "upgraded from 2.6.32.5 to 2.6.32.71", "costs 1.200.000.050 lire"),
+    ]
+    assert edited(texts) == texts
+
+
 def test_phone_numbers_stay_unless_asked_for():
     assert edited(["jo@site.org, 8.8.8.8, (415) 555-2671"]) == [f"{EMAIL}, {IP}, (415) 555-2671"]
 
 
-pieces = strategies.sampled_from([*(f for group in PERSONAL.values() for f in group), *HARMLESS, *" \n.@1"])
+SPELT = [" at ", " AT ", "[at]", " dot ", "(dot)", "%40", "mail: ", "jo", "site.org", "{a,b}", "IP "]
+pieces = strategies.sampled_from([*(f for group in PERSONAL.values() for f in group), *HARMLESS, *" \n.@1", *SPELT])
 
 
 @given(strategies.lists(strategies.lists(pieces | strategies.text(max_size=2)).map("".join), max_size=3))
@@ -73,7 +117,9 @@ def test_the_kernel_shows_the_expressions_every_line_that_they_would_change(text
     assert edited(["", *texts], redact=list(KINDS), repair_encoding=False) == ["", *redact(texts, KINDS)]
 
 
-@pytest.mark.parametrize("unit", ["a", "a@", "a.", "a'", "@a.1", "1.1.1.", "2000:", "+1 "])
+@pytest.mark.parametrize(
+    "unit", ["a", "a@", "a.", "a'", "@a.1", "1.1.1.", "2000:", "+1 ", "a at ", "a dot ", "{a,", "a%"]
+)
 def test_long_runs_of_near_matches_finish(unit):
     # Quadratic work on this many would outlast any test run.
     text = unit * 100_000 + " @"

@@ -91,3 +91,10 @@ def test_mojibake_is_repaired_before_it_is_judged():
     assert RuleFilter(settings).reasons(garbled) == ["max_mojibake_ratio"]
     assert RuleFilter(settings | {"repair_encoding": True}).reasons(garbled) == []
     assert RuleFilter(settings).reasons("„Groß“, dit l'été\xa0»") == []
+
+
+def test_multilingual_keeps_korean_whose_stop_words_are_endings():
+    korean = (
+        "나룻배는 새벽에 항구를 떠나고, 승객들은 대부분 갑판에서 잠을 잡니다. 등대지기는 날마다 날씨를 기록합니다. "
+    )
+    assert preset("multilingual").reasons(korean * 3) == []
