@@ -128,6 +128,12 @@ def test_a_missing_field_or_a_set_without_text_is_an_error(job, items, fields, m
         decontaminate(job, [QUESTION], items, fields=fields)
 
 
+@pytest.mark.parametrize("item", [{"q": f"{QUESTION} \ud800"}, {"id": "\udc00", "q": QUESTION}, {"\ud800": QUESTION}])
+def test_half_a_character_in_an_item_is_an_error_that_names_its_record(job, item):
+    with pytest.raises(CorpusError, match=r"Record 2 of the evaluation set quiz\.jsonl holds half"):
+        decontaminate(job, [QUESTION], [{"q": "fine"}, item])
+
+
 def test_sets_past_the_limit_are_refused(job, monkeypatch):
     monkeypatch.setattr(reading, "MOST_CHARACTERS", 100)
     with pytest.raises(CorpusError, match="more than 100 characters"):

@@ -14,6 +14,7 @@ from corpus_assets.text.terms import scan_terms
 from corpus_assets.text.unicode import DIGIT, decode, kind_of
 
 SHORTEST_FIELD, MOST_ITEMS = 8, 10
+# What is listed of an n-gram. Its opening is a hash of as many terms as the shortest entry can have.
 _OPENING, _LOW, _HIGH, _FIELD, _LENGTH = range(5)
 _MULTIPLIER = uint64(0xC2B2AE3D27D4EB4F)
 
@@ -122,11 +123,7 @@ def _list_grams(
                 low, high = extend(low, high, terms[term])
                 digits_alone &= is_number[term] != 0
             if not digits_alone:
-                grams[_OPENING, filled], grams[_LOW, filled], grams[_HIGH, filled] = (
-                    openings[first],
-                    low,
-                    high,
-                )
+                grams[_OPENING, filled], grams[_LOW, filled], grams[_HIGH, filled] = openings[first], low, high
                 grams[_FIELD, filled], grams[_LENGTH, filled] = field, length
                 filled += 1
     return filled

@@ -42,6 +42,7 @@ def read_items(recipe: DecontaminateRecipe) -> Items:
     for number, path in enumerate(paths):
         own: dict[str, None] = {}
         for record in read_records(path):
+            first = len(items.texts)
             for name, text in _texts(record.fields):
                 own[name] = None
                 if _is_wanted(name, recipe.fields):
@@ -50,6 +51,7 @@ def read_items(recipe: DecontaminateRecipe) -> Items:
                     items.item_of_field.append(len(items.ids))
                     characters += len(text)
             items.ids.append(_id_of(record))
+            _require_whole_characters(record, items.ids[-1], *items.field_names[first:], *items.texts[first:])
             items.set_of_item.append(number)
             if characters > MOST_CHARACTERS:
                 raise CorpusError(
@@ -82,6 +84,17 @@ def _texts(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
             yield from _texts(inner, name)
     elif isinstance(value, str) and value.strip():
         yield name, value
+
+
+def _require_whole_characters(record: FileRecord, *strings: str) -> None:
+    """JSON can spell what UTF-8 cannot hold."""
+    try:
+        "".join(strings).encode()
+    except UnicodeEncodeError:
+        raise CorpusError(
+            f"Record {record.record} of the evaluation set {record.file} holds half of a UTF-16 surrogate pair. "
+            "Mend or remove that record."
+        ) from None
 
 
 def _is_wanted(name: str, fields: list[str] | None) -> bool:

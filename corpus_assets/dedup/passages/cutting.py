@@ -110,7 +110,7 @@ def _merged(groups: list[Cuts]) -> Cuts:
 
 def _count_and_size(cuts: Cuts, rule: int) -> tuple[int, int]:
     own = cuts.rules == rule
-    return np.count_nonzero(own), (cuts.ends - cuts.starts).sum(where=own)
+    return int(own.sum()), (cuts.ends - cuts.starts).sum(where=own)
 
 
 def _save_whole_copies(

@@ -52,7 +52,7 @@ def _fingerprint_prose(
         for i in range(count):
             key, start, end = ascii_folded, np.int64(starts[i]), np.int64(ends[i])
             if _needs_more_folding(text, start, end, digits_as_zero):
-                key, start, end = rewritten, 0, _fold_all(text, start, end, digits_as_zero, rewritten)
+                key, start, end = rewritten, np.int64(0), _fold_all(text, start, end, digits_as_zero, rewritten)
             units.low[i], units.high[i] = _hash_twice(key, start, end)
         fingerprint_windows(units, count, width)
         for i in range(count - width + 1):

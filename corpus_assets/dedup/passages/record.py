@@ -104,6 +104,6 @@ def _look_up(part: Part, rule: str, cuts: np.ndarray, places: np.ndarray, found:
     # NumPy sorts small numbers by radix, in linear time.
     order = np.argsort(holders.astype(np.min_scalar_type(holders.max(initial=0))), kind="stable")
     counts = np.bincount(holders)
-    for holder, end in zip(np.flatnonzero(counts), np.cumsum(counts[counts > 0]), strict=True):
+    for holder, end in zip(np.flatnonzero(counts).tolist(), np.cumsum(counts[counts > 0]), strict=True):
         own = order[end - counts[holder] : end]
         found[cuts[own]] = part._replace(number=holder).load(f"{rule}-kept").take(windows[own], axis=0)
