@@ -24,7 +24,9 @@ _EMAIL = rf"""
       (?:[{_LETTERS}0-9-]{{1,63}}+ (?:\. | {_SPELT_DOT})){{1,8}} (?P<top>xn--[a-z0-9-]{{2,59}} | [{_LETTERS}]{{2,63}})
     )
 """
+# In the notation of `patterns`: "dot" stands between spaces or brackets.
 _EMAIL_HINTS = ("@", "＠", "%40", "&#64;", "[at]", "(at)", "{at}", "-at-", " AT ", "[ -[]dot[ -]]", "mail:")
+# Endings of file names. The expression leaves the digit of mp3 and mp4 behind.
 _FILE_TYPES = {"png", "jpg", "jpeg", "gif", "svg", "webp", "avif", "css", "js", "mp", "tgz", "service"}
 # A bare "at" is mostly prose. It takes a usual ending, which two letters are unless they are a word.
 _USUAL_TOP = re.compile("(?i)com|org|net|edu|gov|mil|info|(?!a[mnst]|b[ey]|[dgnst]o|[hmw]e|i[fnst]|my|o[fnr]|u[ps])..")
@@ -51,8 +53,11 @@ _NUMBERED = re.compile(
     r"(?i)(?:\b(?:release|build|rev|revision|update|sections?|sec|chapter|clause|paragraph|table|figure|fig)"
     r"\b\.?[ :=\"'(]{0,4}|[a-z][/_-]|\w ?[=<>~]= ?)\Z"
 )
-_ABOUT_SOFTWARE = re.compile(r"\b[A-Z]\w+ \Z|\b(?i:(?:up|down)grad|updat|install|releas|version|kernel|fixed in|see )")
-_TITLE = re.compile(r"\.? [A-Z]")
+_ABOUT_SOFTWARE = re.compile(
+    r"\b(?!(?:From|To|At|On|Use|User|Try|Visit|Contact|Client|Peer|Remote|Block\w*) )[A-Z]\w+ \Z"  # a product's name
+    r"|\b(?i:(?:up|down)grad|updat|install|releas|version|kernel|fixed in|see )"
+)
+_TITLE = re.compile(r"\.? (?!GET |POST |HEAD )[A-Z]")
 _RESOLVERS = {"1.1.1.1", "1.0.0.1", "8.8.8.8", "8.8.4.4", "9.9.9.9"}
 
 _PHONE = r"""
@@ -81,6 +86,7 @@ def _is_email(match: re.Match[str]) -> bool:
     following = match.string[match.end() : match.end() + 1]
     if not preposition:
         return following != "(" or bool(_USUAL_TOP.fullmatch(top))  # q@k.transpose(0, 1) is a product
+    # A following @ starts the real address, and a slash makes this a link.
     if following in ("@", "/") or not _USUAL_TOP.fullmatch(top) or _PROSE.match(match[0]):
         return False
     return bool(

@@ -16,7 +16,7 @@ from corpus_assets.ingest.fields import (
     find_fields,
     find_key,
     find_path,
-    listed,
+    no_field,
     no_text,
 )
 from corpus_assets.ingest.records import TOO_DEEP, Damaged, Record, Unreadable, parsed
@@ -71,7 +71,7 @@ class Chunk:
                         break
             else:
                 if present:
-                    raise Damaged(f"there is no field {name} (the fields are: {listed(present)})")
+                    raise Damaged(no_field(name, present))
 
 
 def to_documents(records: Iterable[Record], settings: ReaderSettings) -> pa.RecordBatch:

@@ -63,6 +63,9 @@ def listed(names: Iterable[str], most: int = 30) -> str:
     return ", ".join(shown[:most] or ["none"]) + (f" and {len(shown) - most:,} more" * (len(shown) > most))
 
 
+def no_field(wanted: str, names: Iterable[str], remedy: str = "") -> str:
+    return f"there is no field {wanted} (the fields are: {listed(names)}{remedy})"
+
+
 def no_text(names: Iterable[str], settings: ReaderSettings) -> str:
-    wanted = " or ".join(settings.text_field or ["text"])
-    return f"there is no field {wanted} (the fields are: {listed(names)}; choose one with --text-field)"
+    return no_field(" or ".join(settings.text_field or ["text"]), names, "; choose one with --text-field")

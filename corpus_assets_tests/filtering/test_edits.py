@@ -88,6 +88,8 @@ def test_a_bare_at_is_an_address_only_after_a_label():
         ("peer=={}", "151.101.1.69"),
         ("lookup.example/{}", "23.20.100.7"),
         ("The IP {} was updated", "5.6.7.8"),
+        ("From {}", "5.6.7.8"),
+        ("{} GET /index.html", "5.6.7.8"),
         ("Host: {}", "151.101.001.069"),
         ("Block {}", "151.101.1[.]69"),
     ],

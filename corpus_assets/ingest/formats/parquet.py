@@ -15,15 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from corpus_assets.ingest.chunks import DOCUMENTS, NULL_TEXT, TEXT, Chunk
-from corpus_assets.ingest.fields import (
-    JOINED_BY,
-    FieldPath,
-    find_fields,
-    find_key,
-    find_path,
-    listed,
-    no_text,
-)
+from corpus_assets.ingest.fields import JOINED_BY, FieldPath, find_fields, find_key, find_path, no_field, no_text
 from corpus_assets.ingest.records import MAX_RECORD_BYTES, TOO_LARGE, Damaged, Record, Unreadable
 from corpus_assets.ingest.streams import Stream
 from corpus_assets.recipes.reader import ReaderSettings
@@ -102,7 +94,7 @@ class _ArrowChunk(Chunk):
     def check_fields(self, settings: ReaderSettings) -> None:
         for name in filter(None, (settings.id_field, settings.url_field, *(settings.text_field or ()))):
             if _column(self.items, find_path(self.items.schema.names, name)) is None:
-                raise Damaged(f"there is no field {name} (the fields are: {listed(_field_names(self.items))})")
+                raise Damaged(no_field(name, _field_names(self.items)))
 
 
 def _with_common_types(batch: pa.RecordBatch) -> pa.RecordBatch:

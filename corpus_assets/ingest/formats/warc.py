@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from fastwarc.warc import ArchiveIterator, WarcRecord
 
@@ -27,7 +27,15 @@ _MARKUP_PER_TEXT = 4
 _CUT_OFF = Unreadable("the file is cut off within this record")
 _PAST_THE_END = "a record's Content-Length reaches past the end of the file"
 
-Entry = tuple[dict[str, str], bytes, str | None] | Unreadable  # headers, content, and for HTML its charset
+
+class _Capture(NamedTuple):
+    headers: dict[str, str]
+    content: bytes
+    is_html: bool
+    charset: str | None = None  # as the server gave it
+
+
+Entry = _Capture | Unreadable
 
 
 def read(stream: Stream, settings: ReaderSettings) -> Iterator[Chunk]:
@@ -37,7 +45,7 @@ def read(stream: Stream, settings: ReaderSettings) -> Iterator[Chunk]:
     for entry in _entries(stream):
         entries.append(entry)
         if not isinstance(entry, Unreadable):
-            size += len(entry[1]) // (1 if entry[2] is None else _MARKUP_PER_TEXT)
+            size += len(entry.content) // (_MARKUP_PER_TEXT if entry.is_html else 1)
         if size >= CHUNK_BYTES or len(entries) >= 1000:
             yield Chunk(entries, size, parse)
             entries, size = [], 0
@@ -84,11 +92,11 @@ def _entry(record: WarcRecord) -> Entry | None:
             raise Damaged(_PAST_THE_END)
         return _CUT_OFF
     if kind == "conversion":
-        return headers, content, None
+        return _Capture(headers, content, is_html=False)
     if kind == "response" and record.is_http:
         return _response(record, headers, content)
     if kind == "resource" and (record.headers.get("Content-Type") or "").startswith(_HTML):
-        return headers, content, ""
+        return _Capture(headers, content, is_html=True)
     return Unreadable(f"the {kind} record holds no page") if kind in ("response", "revisit") else None
 
 
@@ -106,22 +114,21 @@ def _response(record: WarcRecord, headers: dict[str, str], message: bytes) -> En
         content = read_one_record(record.reader)
     except (OSError, ValueError):
         return Unreadable("the HTTP response is malformed")
-    return TOO_LARGE if content is None else (headers, content, record.http_charset or "")
+    return TOO_LARGE if content is None else _Capture(headers, content, is_html=True, charset=record.http_charset)
 
 
-def _parse(entry: tuple[dict[str, str], bytes, str | None], encoding: str | None) -> Record:
-    headers, content, from_server = entry
-    is_page = from_server is not None
-    if is_page and (charset := charset_of(content, from_server)):
+def _parse(capture: _Capture, encoding: str | None) -> Record:
+    headers, content, is_html, from_server = capture
+    if is_html and (charset := charset_of(content, from_server)):
         text = content.decode(charset, "replace")
     else:
         charset = encoding if encoding and not is_utf8([content], rather_than=encoding) else "utf-8"
         try:
             # Crawlers cut long pages at any byte, so half a character at the end does not condemn one.
-            text = codecs.getincrementaldecoder(charset)().decode(content, final=not is_page)
+            text = codecs.getincrementaldecoder(charset)().decode(content, final=not is_html)
         except UnicodeError:
             return undecodable(encoding)
-    record = main_text(text) if is_page else {"text": text}
+    record = main_text(text) if is_html else {"text": text}
     if isinstance(record, Unreadable):
         return record
     fields: dict[str, Any] = dict(headers)
