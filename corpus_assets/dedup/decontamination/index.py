@@ -63,8 +63,9 @@ def _counted(grams: np.ndarray, items: Items) -> np.ndarray:
     def changes(values: np.ndarray) -> np.ndarray:
         return np.append(True, values[1:] != values[:-1])[: len(values)]
 
-    # The sort is stable, so an n-gram's copies stay in order of set, item and field.
-    order = np.argsort(grams[_LOW], kind="stable")
+    # An n-gram's copies must stay in order of set, item and field. Two vectorized sorts beat a stable one.
+    order = np.argsort(grams[_LOW])
+    order = np.sort(np.cumsum(changes(grams[_LOW][order])) << 32 | order) & (2**32 - 1)
     field = grams[_FIELD][order]
     item = np.array(items.item_of_field, np.int32)[field]
     eval_set = np.array(items.set_of_item, np.int32)[item]

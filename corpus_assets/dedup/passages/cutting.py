@@ -10,7 +10,6 @@ from corpus_assets.dedup.passages.grouping import Repeats, read_repeats
 from corpus_assets.dedup.passages.minimums import Minimums, drop_reasons
 from corpus_assets.dedup.passages.parts import Part
 from corpus_assets.dedup.passages.search import Answers
-from corpus_assets.dedup.passages.windows import END, START
 from corpus_assets.recipes.dedup import PASSAGE_RULES
 from corpus_assets.store.corpus import Shard
 from corpus_assets.store.folder import DataFolder
@@ -117,10 +116,10 @@ def _save_whole_copies(
     part: Part, texts: Texts, rule: str, spans: np.ndarray, first: np.ndarray, cuts: Cuts, dropped: np.ndarray
 ) -> None:
     """A first copy counts as kept only if no cut touches it and its document stays."""
-    starts, ends = spans[:, START][first], spans[:, END][first]
+    starts, ends, _ = spans.take(first, axis=0).T
     documents = ranges.documents_at(texts, starts)
     cut_until = np.maximum.accumulate(np.append(np.int32(0), cuts.ends))[np.searchsorted(cuts.starts, ends)]
-    whole = (cut_until <= starts) & ~np.isin(documents, dropped)
+    whole = (cut_until <= starts) & ~np.isin(documents, dropped, kind="table")
     characters = ranges.in_characters(texts, documents[whole], starts[whole])
     record.save_kept(part, rule, len(spans), first[whole], part.load("rows")[documents[whole]], characters)
 

@@ -41,7 +41,7 @@ def save_fingerprints(part: Part, low: np.ndarray, high: np.ndarray, copies: np.
     """Set them aside for `group`, and return their number. Each counts once, unless `copies` says otherwise."""
     indices, copies = np.arange(len(low), dtype=np.int32), np.ones(len(low), np.int32) if copies is None else copies
     rows = pa.table({"low": low + uint64(part.scope), "high": high, "index": indices, "copies": copies})
-    scatter(part.file(_UNSPLIT), rows, np.zeros(len(low), np.uint8), 1)
+    part.save_table(_UNSPLIT, rows)
     return len(low)
 
 
@@ -70,7 +70,7 @@ def _group_split(spills: list[Path], split: int, capacity: int, answers: Path) -
             writer.write_batch(pa.record_batch(table.add(number, piece), _ANSWER))
             ends.append(table.used)
         for entries in np.split(table.entries, ends[1:])[:-1]:
-            repeated = entries[np.flatnonzero(entries[:, _COPIES] > 1)]
+            repeated = entries.take(np.flatnonzero(entries[:, _COPIES] > 1), axis=0)
             columns = [repeated[:, _PLACE].astype(np.int32), repeated[:, _COPIES].astype(np.int64)]
             writer.write_batch(pa.record_batch(columns, _ANSWER))
     return path

@@ -35,6 +35,11 @@ class Part(NamedTuple):
         with pa.OSFile(str(self.file(name)), "wb") as file:
             pa.ipc.write_tensor(pa.Tensor.from_numpy(array), file)
 
+    def save_table(self, name: str, table: pa.Table, batch_rows: int | None = None) -> None:
+        with pa.OSFile(str(self.file(name)), "wb") as file, pa.ipc.new_file(file, table.schema) as writer:
+            for batch in table.to_batches(batch_rows) or [pa.RecordBatch.from_pylist([], table.schema)]:
+                writer.write_batch(batch)
+
     def load(self, name: str) -> np.ndarray:
         """It is read as it is used."""
         with pa.memory_map(str(self.file(name))) as file:

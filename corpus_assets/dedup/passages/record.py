@@ -52,8 +52,7 @@ def store_text(folder: DataFolder, shard: Shard, changes: pa.Table) -> Path:
 
 def save_cuts(part: Part, *columns: np.ndarray) -> None:
     """Set a part's cuts aside, as `_SET_ASIDE`, until every part knows which of its first copies are kept."""
-    with pa.OSFile(str(part.file("cuts")), "wb") as file, pa.ipc.new_file(file, _SET_ASIDE) as writer:
-        writer.write_table(pa.table(list(columns), schema=_SET_ASIDE), _CUTS_IN_A_FILE)
+    part.save_table("cuts", pa.table(list(columns), schema=_SET_ASIDE), _CUTS_IN_A_FILE)
 
 
 def save_kept(part: Part, rule: str, count: int, windows: np.ndarray, rows: np.ndarray, starts: np.ndarray) -> None:
