@@ -44,6 +44,8 @@ class CorpusCleaner:
 
     def clean(self, docs: Iterable[str], source_tags: Iterable[str] | None = None) -> CleaningResult:
         documents = listed(docs)
+        if isinstance(source_tags, str):
+            raise CorpusError("Pass a source tag for each document, not a single string.")
         tags = ["default"] * len(documents) if source_tags is None else list(source_tags)
         if len(tags) != len(documents):
             raise CorpusError(f"There are {len(documents)} documents and {len(tags)} source tags.")

@@ -52,7 +52,7 @@ def run_without_dagster(folder, paths=None, changes=None, experiment="baseline",
     with start_job(folder, **{"workers": 1} | compute) as job:
         for batch, path in (paths or {}).items():
             read_batch(job, batch, [str(path)], {})
-        launch = Launch(folder, experiment, os.urandom(8).hex(), changes or {}, stages)
+        launch = Launch(folder, experiment, os.urandom(8).hex(), changes or {}, stages, "filter" in stages)
         for stage in stages:
             result, _ = launch.advance(job, stage)
         return result, job.tasks_run

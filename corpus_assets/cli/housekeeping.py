@@ -29,7 +29,7 @@ def drop(
     if batch := batches.get(name):
         question = f"Delete the {sum(shard.rows for shard in batch.shards):,} stored records of {name}"
         if readers := housekeeping.readers_of(folder, batch):
-            question += f", and the results of {', '.join(readers)} (their recipes stay)"
+            question += f", and the results and training shards of {', '.join(readers)} (their recipes stay)"
     elif name in experiments:
         question = f"Delete the experiment {name}, with its recipe and any training shards"
     else:
@@ -39,7 +39,7 @@ def drop(
     with folder.lock("store"):
         housekeeping.drop_batch(folder, batch) if batch else housekeeping.drop_experiment(folder, name)
     with open_runner(folder) as runner:
-        runner.sync_partitions(dropped_batches=[name], dropped_experiments=[name])
+        runner.sync_partitions(name)
     print(f"Dropped {name}. `corpus-assets gc` frees what was derived from it.")
     if batch and (folder.inbox / name).exists():
         print(f"Its files are still in {folder.inbox / name}, and the next run will read them again.")

@@ -172,6 +172,6 @@ def _ingest(runner: "Runner", named: Mapping[str, list[str]], reader: Mapping[st
                 warn(warning)
         except CorpusError as error:
             failures.append(str(error))
-    runner.sync_partitions(dropped_batches=list(named))
+    runner.sync_partitions(*named)
     if failures:
         raise CorpusError("\n".join(failures))

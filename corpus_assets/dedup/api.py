@@ -1,6 +1,7 @@
 """Document dedup on lists of strings, with the kernels that the assets use."""
 
 from collections.abc import Iterable
+from numbers import Real
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -67,8 +68,8 @@ class MinHashDeduplicator:
 
     def _near_survivors(self, texts: Texts, firsts: np.ndarray, threshold: float) -> np.ndarray:
         settings, everyone = self.settings, np.arange(len(firsts))
-        if not 0 < threshold <= 1:
-            raise CorpusError(f"threshold cannot be {threshold}. It must be above 0 and at most 1.")
+        if not (isinstance(threshold, Real) and 0 < threshold <= 1):
+            raise CorpusError(f"threshold cannot be {threshold!r}. It must be above 0 and at most 1.")
         banding = Banding.choose(threshold, settings.bands, settings.rows_per_band, self.num_hashes)
         signatures = minhash.sign(texts, settings.shingle_size, minhash.permutations(banding.slots))
         keys, sketches = bands_and_sketches(signatures, banding, scope=0)

@@ -1,6 +1,7 @@
 """The asset graph. Each body resolves the recipe, calls the stage and returns its metadata."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 import dagster as dg
@@ -9,9 +10,11 @@ from corpus_assets.defs import metadata
 from corpus_assets.defs.checks import check_results, check_specs
 from corpus_assets.defs.config import CONFIGS, ExportConfig, RawConfig
 from corpus_assets.defs.deployment import ASSETS, RAW_ASSET, Deployment
+from corpus_assets.errors import CorpusError
 from corpus_assets.experiments.launch import read_batch
 from corpus_assets.experiments.published import Experiment
-from corpus_assets.export.stage import export_view
+from corpus_assets.experiments.stages import MAIN_STAGES
+from corpus_assets.export.stage import training_shards
 from corpus_assets.store.workers import Job
 
 _ROWS = {
@@ -74,10 +77,9 @@ def export_asset(deployment: Deployment) -> dg.AssetsDefinition:
                 yield from _skip(context, "export.format is not set")
                 return
             experiment = _advance(context, deployment, job, "mix")
-            directory = deployment.folder.experiment(experiment.name) / ASSETS["export"]
-            with launch.on_trial():
-                manifest = export_view(job, experiment, launch.recipe, "mixed", directory)
-            yield dg.MaterializeResult(metadata=metadata.of_export(experiment, manifest, directory))
+            with launch.on_trial("export"):
+                manifest = training_shards(job, experiment, launch.recipe)
+            yield dg.MaterializeResult(metadata=metadata.of_export(experiment, manifest))
 
     return asset
 
@@ -90,7 +92,14 @@ def _skip(context: dg.AssetExecutionContext, why: str) -> Events:
 
 
 def _advance(context: dg.AssetExecutionContext, deployment: Deployment, job: Job, stage: str) -> Experiment:
-    experiment, redone = deployment.launch(context).advance(job, stage)
+    launch = deployment.launch(context)
+    try:
+        experiment, redone = launch.advance(job, stage)
+    except CorpusError:
+        status = {"status": "not in effect: a later step of this run failed, so the earlier results stand"}
+        for done in takewhile(stage.__ne__, launch.stages if stage in MAIN_STAGES else ()):
+            context.log_event(dg.AssetObservation(deployment.key(ASSETS[done]), None, status, launch.experiment))
+        raise
     for earlier in redone:
         described = metadata.of_stage(experiment, earlier, job)
         context.log_event(dg.AssetMaterialization(deployment.key(ASSETS[earlier]), None, described, experiment.name))

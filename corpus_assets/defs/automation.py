@@ -8,8 +8,7 @@ import dagster as dg
 
 from corpus_assets.defs.checks import currency
 from corpus_assets.defs.deployment import ASSETS, Deployment
-from corpus_assets.experiments.launch import batch_names
-from corpus_assets.experiments.record import BASELINE, experiment_names
+from corpus_assets.experiments.stages import MAIN_STAGES
 from corpus_assets.experiments.upkeep import batch_to_wake_followers, batches_due, followers_due, statuses
 from corpus_assets.ingest.pending import misplaced_files
 from corpus_assets.store.files import fingerprint
@@ -27,22 +26,11 @@ def partitions_sensor(deployment: Deployment, seconds: int) -> dg.SensorDefiniti
     @dg.sensor(name=deployment.name("keep_in_step"), minimum_interval_seconds=seconds, default_status=_ON)
     def sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         """Lists the data folder's batches and experiments as partitions, and marks results that are stale."""
-        folder, seen = deployment.folder, json.loads(context.cursor or "{}")
-        now: dict[str, Any] = {"statuses": statuses(folder)}
-        requests: list[dg.AddDynamicPartitionsRequest | dg.DeleteDynamicPartitionsRequest] = []
-        for partitions, names in (
-            (deployment.batches, batch_names(folder)),
-            (deployment.experiments, list(dict.fromkeys([BASELINE, *experiment_names(folder)]))),
-        ):
-            now[str(partitions.name)] = names
-            listed = set(context.instance.get_dynamic_partitions(str(partitions.name)))
-            if new := [name for name in names if name not in listed]:
-                requests.append(partitions.build_add_request(new))
-            # Only what has left the folder: a partition that a user has just added is not in it yet.
-            if gone := sorted(listed.intersection(seen.get(partitions.name, ())).difference(names)):
-                requests.append(partitions.build_delete_request(gone))
-        events = list(_staleness_events(deployment, seen.get("statuses", {}), now["statuses"]))
-        return dg.SensorResult(dynamic_partitions_requests=requests, asset_events=events, cursor=json.dumps(now))
+        seen = json.loads(context.cursor or "{}")
+        deployment.end_abandoned_runs(context.instance)
+        names, now = deployment.sync_partitions(context.instance, seen.get("names", ())), statuses(deployment.folder)
+        events = list(_staleness_events(deployment, seen.get("statuses", {}), now))
+        return dg.SensorResult(asset_events=events, cursor=json.dumps({"names": names, "statuses": now}))
 
     return sensor
 
@@ -128,5 +116,5 @@ def _staleness_events(
         for name, status in of_stage.items():
             if status != earlier.get(name, ""):
                 yield dg.AssetObservation(key, partition=name, metadata={"status": status or "current"})
-        if of_stage != earlier:
+        if of_stage != earlier and stage in MAIN_STAGES:
             yield dg.AssetCheckEvaluation(key, **currency(of_stage))

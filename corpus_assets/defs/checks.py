@@ -6,8 +6,8 @@ from typing import Any
 import dagster as dg
 
 from corpus_assets.defs.deployment import ASSETS, Deployment
-from corpus_assets.experiments.published import Experiment
-from corpus_assets.experiments.upkeep import statuses
+from corpus_assets.experiments.published import Experiment, staleness
+from corpus_assets.experiments.upkeep import status_of, statuses
 from corpus_assets.report.checks import CHECKS, totals_add_up
 
 IS_CURRENT = "is_current"
@@ -39,8 +39,9 @@ def check_results(experiment: Experiment, stage: str) -> list[dg.AssetCheckResul
         for check in CHECKS[stage]
         for problems in [list(check(experiment.results.stages[stage]))]
     ]
-    others = statuses(experiment.folder)[stage] | {experiment.name: ""}
-    return [*results, dg.AssetCheckResult(**currency(others))]
+    # This run's results may not be published yet.
+    own = status_of(stage, staleness(experiment.folder, experiment.name, results=experiment.results))
+    return [*results, dg.AssetCheckResult(**currency(statuses(experiment.folder)[stage] | {experiment.name: own}))]
 
 
 def currency(status_of: Mapping[str, str]) -> dict[str, Any]:

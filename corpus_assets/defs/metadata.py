@@ -1,7 +1,6 @@
 """What each materialization shows. Numbers stand alone too, so that the UI plots them across experiments."""
 
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 import dagster as dg
@@ -55,14 +54,14 @@ def of_stage(experiment: Experiment, stage: str, job: Job) -> dict[str, Any]:
     )
 
 
-def of_export(experiment: Experiment, manifest: Mapping[str, Any], directory: Path) -> dict[str, Any]:
+def of_export(experiment: Experiment, manifest: Mapping[str, Any]) -> dict[str, Any]:
     columns = ["name", "rows", "tokens", "bytes", "sha256"]
     files = Table("Files", columns, [[file.get(name) for name in columns] for file in manifest["files"][:50]])
     return {
         "funnel": _of_steps(experiment.results.decided.funnel),
         "details": _markdown([files]),
         "dagster/row_count": len(manifest["files"]),
-        "dagster/uri": str(directory),
+        "dagster/uri": str(experiment.folder.training_shards(experiment.name)),
         "documents": manifest["rows"],
         "bytes": sum(file["bytes"] for file in manifest["files"]),
     } | _of_recipe(experiment)

@@ -11,12 +11,12 @@ from typing import Any
 import dagster as dg
 
 from corpus_assets.defs.build import EXPERIMENT_JOB, INGEST_JOB, build_definitions
-from corpus_assets.defs.deployment import ASSETS, RAW_ASSET, Deployment
-from corpus_assets.errors import CorpusError
-from corpus_assets.experiments.launch import DEMO_BATCHES, batch_names
+from corpus_assets.defs.deployment import ASSETS, HELD_BY_COMMAND, RAW_ASSET, Deployment
+from corpus_assets.errors import CorpusError, Fault
 from corpus_assets.experiments.published import Experiment
-from corpus_assets.experiments.record import BASELINE, Record, experiment_names
+from corpus_assets.experiments.record import Record
 from corpus_assets.recipes.recipe import Changes, Recipe
+from corpus_assets.store.faults import CorruptCache
 from corpus_assets.store.files import atomically
 from corpus_assets.store.folder import DataFolder
 
@@ -49,26 +49,18 @@ class Runner:
     def run_experiment(self, name: str, changes: Changes, replacement: Recipe | None = None) -> Experiment:
         folder, run_id = self.deployment.folder, str(uuid.uuid4())
         self.instance.add_dynamic_partitions(str(self.deployment.experiments.name), [name])
-        with folder.lock("run", name):
+        with folder.lock("run", name), folder.lock("store", shared=True):
             # Recorded here, as run config can change a recipe but not replace it.
             recipe = Record(folder, name).launch(run_id, changes, replacement).model_dump(mode="json")
             config = {ASSETS[part]: {key: recipe[part][key] for key in keys or ()} for part, keys in changes.items()}
-            self._execute(EXPERIMENT_JOB, name, config, run_id)
+            try:
+                self._execute(EXPERIMENT_JOB, name, config, run_id)
+            except CorruptCache:
+                self._execute(EXPERIMENT_JOB, name, config)
             return Experiment.open(folder, name)
 
-    def sync_partitions(self, dropped_batches: Sequence[str] = (), dropped_experiments: Sequence[str] = ()) -> None:
-        folder = self.deployment.folder
-        for partitions, names, dropped in (
-            (self.deployment.batches, batch_names(folder), [*dropped_batches, *DEMO_BATCHES]),
-            (
-                self.deployment.experiments,
-                list(dict.fromkeys([BASELINE, *experiment_names(folder)])),
-                dropped_experiments,
-            ),
-        ):
-            self.instance.add_dynamic_partitions(str(partitions.name), names)
-            for name in set(dropped).difference(names):
-                self.instance.delete_dynamic_partition(str(partitions.name), name)
+    def sync_partitions(self, *former: str) -> None:
+        self.deployment.sync_partitions(self.instance, former)
 
     def _execute(
         self, job: str, partition: str, config: Mapping[str, Any], run_id: str | None = None
@@ -79,11 +71,15 @@ class Runner:
             "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
         }
         try:
-            return self.definitions.resolve_job_def(job).execute_in_process(
-                run_config, self.instance, partition, run_id=run_id
-            )
+            with self.deployment.folder.scratch("command") as held:
+                tags = {HELD_BY_COMMAND: str(held / "owner")}
+                return self.definitions.resolve_job_def(job).execute_in_process(
+                    run_config, self.instance, partition, run_id=run_id, tags=tags
+                )
         except dg.Failure as failure:
-            raise CorpusError(failure.description) from None
+            raise (CorruptCache if failure.allow_retries else CorpusError)(failure.description) from None
+        except dg.DagsterExecutionInterruptedError:
+            raise Fault("The run was stopped. Finished shards are kept, so run again to go on.") from None
 
 
 @contextmanager
@@ -93,4 +89,5 @@ def open_runner(folder: DataFolder, **compute: Any) -> Iterator[Runner]:
     with folder.lock("dagster"):
         instance = dg.DagsterInstance.from_config(str(dagster_home(folder)))
     with instance:
-        yield Runner(Deployment(folder), instance, build_definitions(folder.root), compute)
+        (deployment := Deployment(folder)).end_abandoned_runs(instance)
+        yield Runner(deployment, instance, build_definitions(folder.root), compute)

@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any
 
 from corpus_assets.errors import CorpusError
-from corpus_assets.experiments.record import BASELINE, Record
+from corpus_assets.experiments.record import BASELINE, NOT_COPIED, Record
 from corpus_assets.recipes.recipe import Changes, Recipe, merged, nested, spelled
 from corpus_assets.store.files import fingerprint
 from corpus_assets.store.folder import is_name
@@ -22,7 +22,7 @@ def grid_points(base: Record, changes: Changes, grid: Mapping[str, Sequence[Any]
     Record.known(base.folder, base.name)
     points = {}
     for values in product(*grid.values()):
-        point, of_point = dict(zip(grid, values, strict=True)), merged({"filter": {"follow": False}}, changes)
+        point, of_point = dict(zip(grid, values, strict=True)), merged(NOT_COPIED, changes)
         for key, value in point.items():
             of_point = merged(of_point, nested(key, value))
         points[_name(base.name, point)] = base.proposed(of_point)

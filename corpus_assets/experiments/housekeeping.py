@@ -49,7 +49,6 @@ def retire_demo(folder: DataFolder) -> None:
 
 def collect_garbage(folder: DataFolder) -> tuple[int, int]:
     """Wait for running jobs, delete what no batch or experiment refers to, and return the files and bytes."""
-    # In any other folder, one named cache is somebody else's.
     if not folder.batches.is_dir():
         raise CorpusError(f"{folder.root} is not a data folder: it has no batches.")
     with folder.lock("store"):
@@ -62,15 +61,16 @@ def collect_garbage(folder: DataFolder) -> tuple[int, int]:
         # A raw shard goes only if its batch lives on without it, as after an input file changed.
         living = {batch.name for batch in stored_batches(folder)}
         superseded = [path for path in _unlisted_shards(folder) if _batch_of(path) in living]
-        derived = [path for path in folder.cache.rglob("*") if path.is_file() and needed.isdisjoint(path.parents)]
-        ours = (folder.root / RAW_SHARDS, folder.batches, folder.experiments)
-        unfinished = [path for place in ours for path in place.rglob(f".*{UNFINISHED}")]
+        # A tokenizer stays, as a later download under the same name might be another revision.
+        derived = [path for path in folder.derived_files() if path.parent.name != "tokenizers"]
+        places = (folder.root / RAW_SHARDS, folder.cache, folder.batches, folder.experiments)
+        unfinished = [path for place in places for path in place.rglob(f".{'?' * 32}{UNFINISHED}")]
         return _delete({*superseded, *derived, *unfinished} - needed)
 
 
 def _unlisted_shards(folder: DataFolder) -> set[Path]:
     listed = {shard.file for batch in stored_batches(folder) for shard in batch.shards}
-    return set(folder.root.glob(f"{RAW_SHARDS}/*.duckdb")) - listed
+    return set(folder.raw_shards()) - listed
 
 
 def _batch_of(shard: Path) -> str | None:

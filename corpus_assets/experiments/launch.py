@@ -32,28 +32,29 @@ class Launch:
     id: str
     changes: Changes
     stages: Collection[str]  # that the run is to materialize
+    new_data: bool  # whether it is to read the batches as they are now
 
     @property
     def recipe(self) -> Recipe:
         return Record(self.folder, self.experiment).launch(self.id, self.changes)
 
     @contextmanager
-    def on_trial(self) -> Iterator[None]:
-        """Settings that the data shows to be wrong do not stay on record."""
+    def on_trial(self, section: str) -> Iterator[None]:
+        """Settings that the data shows to be wrong do not stay on record. Those of a published mix do."""
         try:
             yield
         except CorpusError as error:
             if not isinstance(error, Fault):
-                Record(self.folder, self.experiment).take_back(self.id)
+                Record(self.folder, self.experiment).take_back(self.id, None if section in MAIN_STAGES else section)
             raise
 
     def advance(self, job: Job, stage: str) -> tuple[Experiment, list[str]]:
         """The experiment up to a stage, and the earlier stages that had to be redone outside the run's own."""
         recipe, earlier = self.recipe, load_results(self.folder, self.experiment)
-        with self.on_trial():
-            results = run_stages(job, recipe, stage, earlier, new_data="filter" in self.stages)
+        with self.on_trial(stage):
+            results = run_stages(job, recipe, stage, earlier, new_data=self.new_data)
         # Not before the run's last stage, so that a run that dies leaves the earlier results whole.
-        if self.stages_after(stage).isdisjoint(self.stages):
+        if set(MAIN_STAGES[list(STAGES).index(stage) + 1 :]).isdisjoint(self.stages):
             with faults_explained(self.folder):
                 publish(self.folder, self.experiment, results)
         before = {name: corpus.key for name, corpus in earlier.stages.items()} if earlier else {}
@@ -63,10 +64,6 @@ class Launch:
             if name not in self.stages and before.get(name) != results.stages[name].key
         ]
         return Experiment(self.folder, self.experiment, results), redone
-
-    @staticmethod
-    def stages_after(stage: str) -> set[str]:
-        return set(MAIN_STAGES[list(STAGES).index(stage) + 1 :])
 
 
 def batch_names(folder: DataFolder) -> list[str]:

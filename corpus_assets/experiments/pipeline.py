@@ -35,6 +35,7 @@ def run_stages(
         return results
     # Later stages stay only when what they were made from is unchanged.
     later = [stage for stage in earlier.stages if stage not in results.stages]
+    later = [stage for stage in later if stage != "evaluate" or recipe.evaluate.held_out]
     return results.but(
         stages=results.stages | {stage: earlier.stages[stage] for stage in later},
         recipe=results.recipe | {stage: earlier.recipe[stage] for stage in later},
@@ -62,7 +63,7 @@ def _chain(job: Job, recipe: Recipe, raw: Corpus, last: str) -> Results:
     corpus, stages, settings = raw, {}, {}
     for name, stage in list(STAGES.items())[: list(STAGES).index(last) + 1]:
         settings[name] = settings_key(name, recipe)
-        key = fingerprint(name, stage.version, corpus.key, settings[name])
+        key = fingerprint(name, corpus.key, settings[name])
         if not (result := _load_whole(job.folder, key)):
             with faults_explained(job.folder):
                 result = resolve_name(stage.function)(job, corpus, recipe).but(key=key)

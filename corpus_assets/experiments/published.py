@@ -1,5 +1,6 @@
 """The results that an experiment shows to the world, and whether they are still current."""
 
+import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from corpus_assets.experiments.record import Record, experiment_names
 from corpus_assets.experiments.stages import MAIN_STAGES, selected_batches, settings_key
 from corpus_assets.recipes.recipe import Recipe
 from corpus_assets.store.batches import Batch, stored_batches
+from corpus_assets.store.files import DamagedManifest
 from corpus_assets.store.folder import DataFolder
 from corpus_assets.store.results import Results
 from corpus_assets.store.views import write_views
@@ -52,7 +54,9 @@ class Staleness:
 
 
 def load_results(folder: DataFolder, name: str) -> Results | None:
-    return Results.load(folder.experiment(name) / "results.json", folder.root)
+    with suppress(DamagedManifest):  # a run makes them again
+        return Results.load(folder.experiment(name) / "results.json", folder.root)
+    return None
 
 
 def publish(folder: DataFolder, name: str, results: Results) -> None:
@@ -68,11 +72,14 @@ def withdraw(folder: DataFolder, name: str) -> None:
     with folder.lock("results", name):
         for file in ("corpus.duckdb", "results.json", "location"):
             (folder.experiment(name) / file).unlink(missing_ok=True)
+        shutil.rmtree(folder.training_shards(name), ignore_errors=True)
 
 
-def staleness(folder: DataFolder, name: str, batches: Sequence[Batch] | None = None) -> Staleness | None:
-    """The first stage whose result is not what a run would give now."""
-    results, recipe = load_results(folder, name), Record(folder, name).recipe
+def staleness(
+    folder: DataFolder, name: str, batches: Sequence[Batch] | None = None, results: Results | None = None
+) -> Staleness | None:
+    """The first stage whose result is not what a run would give now. By default, of the published results."""
+    results, recipe = results or load_results(folder, name), Record(folder, name).recipe
     if results is None:
         return Staleness("filter", "it has no results", new_data=True)
     batches = list(stored_batches(folder)) if batches is None else batches
@@ -85,7 +92,7 @@ def staleness(folder: DataFolder, name: str, batches: Sequence[Batch] | None = N
             return Staleness(stage, f"its {stage} stage has not run since the one before it")
         with suppress(CorpusError):  # a file that is gone cannot be said to have changed
             if settings_key(stage, recipe) != results.settings[stage]:
-                return Staleness(stage, f"its {stage} settings, or a file that they name, changed since it ran")
+                return Staleness(stage, f"its {stage} settings, a file that they name or the code changed since it ran")
     return None
 
 

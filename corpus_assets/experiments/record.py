@@ -11,6 +11,8 @@ from corpus_assets.store.files import Frozen, Manifest
 from corpus_assets.store.folder import DataFolder
 
 BASELINE = "baseline"
+# An ablation is not to be refreshed every night, nor to write another copy of the corpus, unless it is asked to.
+NOT_COPIED = {"filter": {"follow": False}, "export": {"format": None}}
 _LAUNCHES_REMEMBERED = 200
 
 
@@ -33,7 +35,7 @@ class Record:
     @classmethod
     def known(cls, folder: DataFolder, name: str) -> "Record":
         """A record to read from. A name that nothing has is a slip, and not a new experiment."""
-        if name not in (names := {BASELINE, *experiment_names(folder), *PRESETS}):
+        if name not in (names := {*with_baseline(folder), *PRESETS}):
             raise CorpusError(f"There is no experiment or preset {name}. {did_you_mean(name, names)}")
         return cls(folder, name)
 
@@ -67,14 +69,19 @@ class Record:
             raise CorpusError(f"The recipe of {self.name} names {missing[0]}, which does not exist.")
         return recipe
 
-    def take_back(self, launch: str) -> None:
-        """Undo a run's changes, once the data has shown them to be wrong."""
+    def take_back(self, launch: str, section: str | None = None) -> None:
+        """Undo a run's changes, or those to one section, once the data has shown them to be wrong."""
         with self.folder.lock("record", self.name):
             stored = self._load()
             if not stored.history or stored.history[-1].launch != launch:
                 return
-            if history := stored.history[:-1]:
-                launches = {run: entry for run, entry in stored.launches.items() if entry < len(history)}
+            history, last = stored.history[:-1], stored.history[-1]
+            before = self._latest(history).model_dump(mode="json")
+            if section and ((rest := last.recipe | {section: before[section]}) != before or not history):
+                history += (last.but(recipe=rest),)
+            # The run's other steps go on with what is left.
+            launches = {run: min(entry, len(history) - 1) for run, entry in stored.launches.items()}
+            if history:
                 _Stored(history=history, launches=launches).save(self._path, self.folder.root)
             else:
                 self._path.unlink()
@@ -93,9 +100,14 @@ class Record:
             return load_recipe(self.name)
         if self.name == BASELINE:
             return Recipe()
-        return Record(self.folder, BASELINE).recipe.overlaid({"filter": {"follow": False}})
+        return Record(self.folder, BASELINE).recipe.overlaid(NOT_COPIED)
 
 
 def experiment_names(folder: DataFolder) -> list[str]:
     names = (path.parent.name for path in folder.experiments.glob("*/recipe.json"))
     return sorted(names, key=lambda name: (name != BASELINE, name))
+
+
+def with_baseline(folder: DataFolder) -> list[str]:
+    """The experiments, and baseline even if it has not been run."""
+    return list(dict.fromkeys([BASELINE, *experiment_names(folder)]))

@@ -29,9 +29,10 @@ MAIN_STAGES = ("filter", "dedup", "decontaminate", "mix")
 
 
 def settings_key(stage: str, recipe: Recipe) -> str:
-    """Changes when the stage's settings do, or the content of a file that they name."""
+    """Changes with the stage's version, its settings, and the content of the files that they name."""
     section = getattr(recipe, stage)
-    return fingerprint(section.model_dump(exclude={"follow"}), [content_digest(p) for p in section.user_paths()])
+    files = [content_digest(path) for path in section.user_paths()]
+    return fingerprint(STAGES[stage].version, section.model_dump(exclude={"follow"}), files)
 
 
 def matches(batch: Batch, pattern: str) -> bool:

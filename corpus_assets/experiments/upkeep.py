@@ -1,7 +1,7 @@
 """What a schedule or a sensor should do next, judged from the data folder alone."""
 
-from corpus_assets.experiments.published import staleness
-from corpus_assets.experiments.record import BASELINE, Record, experiment_names
+from corpus_assets.experiments.published import Staleness, load_results, staleness
+from corpus_assets.experiments.record import BASELINE, Record, experiment_names, with_baseline
 from corpus_assets.experiments.stages import MAIN_STAGES, STAGES, selected_batches
 from corpus_assets.ingest.pending import pending_batches
 from corpus_assets.store.batches import DEMO_SNAPSHOT, stored_batches
@@ -34,7 +34,7 @@ def batch_to_wake_followers(folder: DataFolder) -> dict[str, str]:
 def followers_due(folder: DataFolder) -> list[str]:
     """The experiments that follow new data and have not seen all of it."""
     batches, due = list(stored_batches(folder)), []
-    for name in dict.fromkeys([BASELINE, *experiment_names(folder)]):
+    for name in with_baseline(folder):
         recipe = Record(folder, name).recipe
         if (name == BASELINE or recipe.filter.follow) and selected_batches(batches, recipe):
             stale = staleness(folder, name, batches)
@@ -43,12 +43,24 @@ def followers_due(folder: DataFolder) -> list[str]:
 
 
 def statuses(folder: DataFolder) -> dict[str, dict[str, str]]:
-    """For each stage, why each experiment's result is stale, or nothing if it is current."""
-    batches, order = list(stored_batches(folder)), list(STAGES)
-    found: dict[str, dict[str, str]] = {stage: {} for stage in MAIN_STAGES}
+    """For each stage and the export, why each experiment's result is stale, or nothing if it is current."""
+    batches = list(stored_batches(folder))
+    found: dict[str, dict[str, str]] = {stage: {} for stage in (*STAGES, "export")}
     for name in experiment_names(folder):
-        stale = staleness(folder, name, batches)
-        for stage, of_stage in found.items():
-            is_stale = stale and order.index(stage) >= order.index(stale.stage)
-            of_stage[name] = f"stale: {stale.why}" if stale and is_stale else ""
+        results = load_results(folder, name)
+        stale = staleness(folder, name, batches, results)
+        for stage in MAIN_STAGES:
+            found[stage][name] = status_of(stage, stale)
+        of_mix = found["mix"][name]
+        if Record(folder, name).recipe.evaluate.held_out:
+            evaluated = results and "evaluate" in results.stages
+            found["evaluate"][name] = status_of("evaluate", stale) if evaluated else "stale: it is not of this mix"
+        if (manifest := folder.training_shards(name) / "manifest.json").exists():
+            of_this_mix = results and results.decided.key in manifest.read_text(encoding="utf-8")
+            found["export"][name] = of_mix if of_this_mix else "stale: its training shards are of an earlier mix"
     return found
+
+
+def status_of(stage: str, stale: Staleness | None) -> str:
+    order = list(STAGES)
+    return f"stale: {stale.why}" if stale and order.index(stage) >= order.index(stale.stage) else ""

@@ -22,6 +22,11 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def manifest_in(directory: Path) -> dict[str, Any]:
+    """A complete export's manifest, or nothing."""
+    return _read_ours(directory / MANIFEST)
+
+
 @contextmanager
 def staging_in(directory: Path, names: Iterable[str]) -> Iterator[Path]:
     """A hidden folder to write in, each file under its name plus UNFINISHED. `names` are checked at once."""
@@ -56,7 +61,7 @@ def _refuse_to_overwrite(directory: Path, names: Iterable[str]) -> None:
     listed = _listed(directory)
     for name in names:
         if name == MANIFEST:
-            ours = bool(_files_in(directory / name))
+            ours = bool(manifest_in(directory))
         else:
             ours = any(file["name"] == name and _is_as_written(directory, file) for file in listed)
         if (directory / name).exists() and not ours:
@@ -67,15 +72,15 @@ def _refuse_to_overwrite(directory: Path, names: Iterable[str]) -> None:
 
 
 def _listed(directory: Path) -> list[dict[str, Any]]:
-    return [*_files_in(directory / MANIFEST), *_files_in(directory / _JOURNAL)]
+    files = (file for name in (MANIFEST, _JOURNAL) for file in _read_ours(directory / name).get("files", ()))
+    return [file for file in files if Path(file["name"]).name == file["name"]]
 
 
-def _files_in(path: Path) -> list[dict[str, Any]]:
+def _read_ours(path: Path) -> dict[str, Any]:
     with suppress(OSError, ValueError, KeyError, TypeError):
-        content = json.loads(path.read_bytes())
-        if content["written_by"] == WRITTEN_BY:
-            return [file for file in content["files"] if Path(file["name"]).name == file["name"]]
-    return []
+        if (content := json.loads(path.read_bytes()))["written_by"] == WRITTEN_BY:
+            return content
+    return {}
 
 
 def _is_as_written(directory: Path, file: dict[str, Any]) -> bool:

@@ -34,7 +34,12 @@ def write_documents(
         layout = (size.documents, parts * chunks_per_part, with_metadata)
         tasks = [(shard, order, *layout, scratch / str(n)) for n, shard in enumerate(corpus.shards)]
         spills = list(job.map("Reading", _scatter_shard, tasks, size=weight))
-        work = [(writer, spills, part, chunks_per_part, is_mix) for part in range(parts)]
+        # In corpus order, a part draws on only a few shards. Any one gives an empty part its columns.
+        work = []
+        for part in range(parts):
+            chunks = range(part * chunks_per_part, (part + 1) * chunks_per_part)
+            sources = [spill for spill, first, last in spills if first < chunks.stop and last >= chunks.start]
+            work.append((writer, sources or [spills[0][0]], part, chunks, is_mix))
         return [file for files in job.map("Writing", _write_part, work, size=weight) for file in files]
 
 
@@ -48,7 +53,10 @@ def _positions(corpus: Corpus) -> str:
     return f"SELECT shard, row, row_number() OVER () - 1 AS position, 0 AS epoch FROM {rows}"
 
 
-def _scatter_shard(shard: Shard, order: Path, documents: int, chunks: int, with_metadata: bool, spill: Path) -> Path:
+def _scatter_shard(
+    shard: Shard, order: Path, documents: int, chunks: int, with_metadata: bool, spill: Path
+) -> tuple[Path, int, int]:
+    """The spill, and the first and last chunk that it has rows for."""
     wanted = query(f"SELECT row, position, epoch FROM {scan(order)} WHERE shard = $shard", shard=shard.id)
     chunk_of_row = (wanted["position"].to_numpy() / max(documents, 1) * chunks).astype(np.int64)
     rows = wanted["row"].to_numpy()
@@ -56,12 +64,12 @@ def _scatter_shard(shard: Shard, order: Path, documents: int, chunks: int, with_
     table = table.take(rows).add_column(COLUMNS.index("text"), "text", shard.texts(rows))
     for name in MIX_COLUMNS:
         table = table.append_column(name, wanted[name])
-    return scatter(spill, table, chunk_of_row, chunks)
+    return scatter(spill, table, chunk_of_row, chunks), chunk_of_row.min(initial=chunks), chunk_of_row.max(initial=-1)
 
 
-def _write_part(writer: Writer, spills: list[Path], part: int, chunks: int, is_mix: bool) -> list[dict[str, Any]]:
+def _write_part(writer: Writer, spills: list[Path], part: int, chunks: range, is_mix: bool) -> list[dict[str, Any]]:
     def tables() -> Iterator[pa.Table]:
-        for chunk in range(part * chunks, (part + 1) * chunks):
+        for chunk in chunks:
             table = gather(spills, chunk)
             yield table.sort_by("position") if is_mix else table.drop_columns(list(MIX_COLUMNS))
 

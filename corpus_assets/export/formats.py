@@ -1,5 +1,6 @@
 """One writer for each format. Each takes tables as they come, and returns how many rows it wrote."""
 
+import json
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -55,8 +56,11 @@ class Writer:
             for batch in (batch for table in tables for batch in table.to_batches(max_chunksize=1024)):
                 for row in batch.to_pylist():
                     if metadata := row.pop("metadata", None):
-                        row |= {names[key]: value for key, value in orjson.loads(metadata).items()}
-                    file.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))
+                        # The standard library keeps integers of any length, which orjson would round.
+                        fields = {names[key]: value for key, value in json.loads(metadata).items()}
+                        file.write(json.dumps(row | fields, ensure_ascii=False, separators=(",", ":")).encode() + b"\n")
+                    else:
+                        file.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))
                 rows += len(batch)
         return {"rows": rows}
 

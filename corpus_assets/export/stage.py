@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from corpus_assets.errors import CorpusError, did_you_mean
 from corpus_assets.experiments.published import Experiment
-from corpus_assets.export.destination import CARD, commit, staging_in
+from corpus_assets.export.destination import CARD, commit, manifest_in, staging_in
 from corpus_assets.export.documents import COLUMNS, MIX_COLUMNS, write_documents
 from corpus_assets.export.fields import fields_of
 from corpus_assets.export.formats import Writer, entry, names_of_part
@@ -49,6 +49,7 @@ def export_view(job: Job, experiment: Experiment, recipe: Recipe, view: str, dir
         manifest = {
             "experiment": experiment.name,
             "view": view,
+            "results": results.decided.key,
             "format": format,
             "rows": sum(file.get("rows", 0) for file in files),
             **about_tokens,
@@ -60,6 +61,16 @@ def export_view(job: Job, experiment: Experiment, recipe: Recipe, view: str, dir
         manifest["files"] = [*files, entry(card)]
         commit(staging, manifest)
     return manifest
+
+
+def training_shards(job: Job, experiment: Experiment, recipe: Recipe) -> dict[str, Any]:
+    """Export the mix into the experiment's own folder, unless just that is there already."""
+    directory = job.folder.training_shards(experiment.name)
+    manifest = manifest_in(directory)
+    same = {"results": experiment.results.decided.key, "recipe": recipe.model_dump(mode="json")}
+    if same.items() <= manifest.items() and all((directory / file["name"]).exists() for file in manifest["files"]):
+        return manifest
+    return export_view(job, experiment, recipe, "mixed", directory)
 
 
 def export_recipe(experiment: Experiment, changes: Changes, format: Format | None, with_metadata: bool) -> Recipe:
@@ -76,7 +87,7 @@ def export_recipe(experiment: Experiment, changes: Changes, format: Format | Non
 def _refuse_mistakes(experiment: Experiment, recipe: Recipe, view: str) -> None:
     if view not in VIEWS:
         raise CorpusError(f"There is no view {view}. {did_you_mean(view, VIEWS)}")
-    if view in STAGE_OF_VIEW and STAGE_OF_VIEW[view] not in experiment.results.stages:
+    if (STAGE_OF_VIEW | {"cuts": "dedup"}).get(view, "filter") not in experiment.results.stages:
         raise CorpusError(f"The view {view} is not current. Run `corpus-assets run --experiment {experiment.name}`.")
     as_tokens = recipe.export.format == "tokens"
     if view in _ORDER_OF_TABLE and (as_tokens or recipe.export.with_metadata):

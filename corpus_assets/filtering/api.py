@@ -1,6 +1,5 @@
 """The filter for strings in memory: the stage's steps and rules, without a data folder."""
 
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -14,7 +13,7 @@ from corpus_assets.filtering.steps import CLASSIFIER, PERPLEXITY, function, need
 from corpus_assets.recipes.filter import overridden
 from corpus_assets.recipes.rules import EMPTY
 from corpus_assets.recipes.settings import BASIC, FilterSettings, checks
-from corpus_assets.text.buffers import listed
+from corpus_assets.text.buffers import listed, to_strings
 
 # The settings that make sense only for a corpus, and what to use in their place.
 _NEEDS_A_CORPUS = {
@@ -59,7 +58,7 @@ class RuleFilter:
 
     def signals(self, texts: Iterable[str], urls: Iterable[str | None] | None = None) -> dict[str, np.ndarray]:
         """What the rules look at: an array for each signal, with NaN where one does not apply."""
-        strings, addresses = _strings(listed(texts)), None
+        strings, addresses = to_strings(listed(texts)), None
         if self._reads_urls:
             addresses = pa.array([None] * len(strings) if urls is None else list(urls), pa.large_string())
             if len(addresses) != len(strings):
@@ -98,10 +97,3 @@ def _scorers(settings: FilterSettings) -> Scorers:
         good, rest = sample_examples(settings)
         return scorers._replace(classifier=train_classifier(good.texts, rest.texts))
     return scorers
-
-
-def _strings(texts: list[str]) -> pa.Array:
-    try:
-        return pa.array(texts, pa.large_string())
-    except UnicodeEncodeError:  # half of a surrogate pair, which UTF-8 cannot hold
-        return _strings([re.sub("[\ud800-\udfff]", "\ufffd", text) for text in texts])

@@ -1,1 +1,1 @@
-"""Quotas, sampling and export."""
+"""Quotas, sampling, token counts and the proxy evaluation."""

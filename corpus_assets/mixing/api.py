@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pyarrow as pa
 
+from corpus_assets.errors import CorpusError
 from corpus_assets.mixing.quotas import Quotas, Supply
 from corpus_assets.mixing.sampling import Sampler, shuffled
 from corpus_assets.recipes.mix import MixRecipe
@@ -24,6 +25,8 @@ def temperature_mix(
     """A shuffled mix of `total` documents, and how many each source gave. Shares go as size^(1/T)."""
     settings = {"total": total, "temperature": temperature, "max_epochs": max_epochs, "seed": seed}
     recipe = MixRecipe.checked(settings | {"unit": "documents"})
+    if not isinstance(sources, Mapping):
+        raise CorpusError('Pass the sources by name, as in {"web": web, "code": code}.')
     names, groups = list(sources), [listed(documents) for documents in sources.values()]
     sizes = np.array([len(group) for group in groups], np.int64)
     quotas = Quotas.of({str(name): Supply(n, n, 1) for name, n in zip(names, sizes.tolist(), strict=True)}, recipe)
@@ -40,10 +43,7 @@ def temperature_mix(
     sql, bound = shuffled("drawn", sampler.cuts("drawn", drawn=drawn), drawn=drawn)
     taken = query(sql, **bound)
     numbers, rows = taken["shard"].to_numpy(), taken["row"].to_numpy()
-    if recipe.total and len(taken) < recipe.total:
-        warnings.warn(
-            f"The sources hold {len(taken):,} documents, {recipe.total - len(taken):,} short of the total.",
-            stacklevel=2,
-        )
+    for warning in quotas.warnings(len(taken)):
+        warnings.warn(warning.replace("mix.", ""), stacklevel=2)
     mix = [groups[number][row] for number, row in zip(numbers.tolist(), rows.tolist(), strict=True)]
     return mix, dict(zip(names, np.bincount(numbers, minlength=len(names)).tolist(), strict=True))

@@ -12,12 +12,14 @@ from corpus_assets.dedup.decontamination.items import Items
 from corpus_assets.dedup.decontamination.removal import remove_contaminated
 from corpus_assets.errors import CorpusError
 from corpus_assets.ingest.reading import read_documents
+from corpus_assets.mixing.quotas import Quotas, Supply
 from corpus_assets.models.kneser_ney import estimate
 from corpus_assets.models.perplexity import Likelihoods, perplexity
 from corpus_assets.models.vocabulary import Vocabulary
 from corpus_assets.recipes.dedup import DecontaminateRecipe
+from corpus_assets.recipes.mix import MixRecipe
 from corpus_assets.recipes.recipe import Recipe
-from corpus_assets.store.corpus import Corpus, total
+from corpus_assets.store.corpus import Corpus
 from corpus_assets.store.database import query, scan, write
 from corpus_assets.store.files import fingerprint
 from corpus_assets.store.workers import Job
@@ -79,22 +81,24 @@ def _held_out(paths: Sequence[str]) -> dict[str, list[str]]:
 
 def _training_text(mix: Corpus, clean: Corpus, budget: int, held_out: set[str]) -> tuple[list[str], int]:
     """Each source's share of the budget, from the start of the mix. A long document cannot crowd others out."""
-    mixed = mix.funnel["mixed"]
-    ends = np.round(np.cumsum([size.words for size in mixed.values()]) / max(total(mixed.values()).words, 1) * budget)
-    quotas = dict(zip(mixed, np.diff(ends, prepend=0).astype(int).tolist(), strict=True))
     shards = {shard.id: shard for shard in mix.shards}
+    sources = pa.table({"shard": list(shards), "source": [shard.source for shard in shards.values()]})
+    usable = f"""
+        FROM {scan(mix.files["mix"])} JOIN {scan(clean.decisions)} USING (shard, row) JOIN sources USING (shard)
+        WHERE fate IS NULL AND words > 0
+    """
+    found = query(f"SELECT source, sum(words)::BIGINT AS words {usable} GROUP BY source", sources=sources)
+    quotas = _word_quotas(dict(zip(*found.to_pydict().values(), strict=True)), mix, budget)
     picks = query(
         f"""
         SELECT shard, row, words,
                least(words, quota + words - sum(words) OVER (PARTITION BY source ORDER BY position))::BIGINT AS wanted
-        FROM {scan(mix.files["mix"])} JOIN {scan(clean.decisions)} USING (shard, row) JOIN quotas USING (shard)
-        WHERE fate IS NULL
+        FROM ({usable}) JOIN quotas USING (source)
         QUALIFY wanted > 0
         ORDER BY shard, row, position
         """,
-        quotas=pa.Table.from_pylist(
-            [{"shard": s.id, "source": s.source, "quota": quotas[s.source]} for s in mix.shards]
-        ),
+        sources=sources,
+        quotas=pa.table({"source": list(quotas), "quota": list(quotas.values())}),
     ).to_pylist()
     training = []
     for shard, group in groupby(picks, lambda pick: pick["shard"]):
@@ -104,9 +108,17 @@ def _training_text(mix: Corpus, clean: Corpus, budget: int, held_out: set[str]) 
         training += [
             t[: len(t) * p["wanted"] // p["words"]] for t, p in zip(texts, of_shard, strict=True) if t not in held_out
         ]
-    if not training:
-        raise CorpusError("The mix has no text to train on, once held-out text is kept out of it.")
     return training, sum(pick["wanted"] for pick in picks)
+
+
+def _word_quotas(usable: dict[str, int], mix: Corpus, budget: int) -> dict[str, int]:
+    """The mix's shares of the budget. A source that is mostly held out passes on what it cannot give."""
+    if not usable:
+        raise CorpusError("The mix has no text to train on, once held-out text is kept out of it.")
+    weights = {source: float(mix.funnel["mixed"][source].words) for source in sorted(usable)}
+    quotas = Quotas.of({s: Supply(1, words) for s, words in usable.items()}, MixRecipe(weights=weights, total=budget))
+    ends = np.round(np.cumsum([quotas.drawn_by(source, quotas.end()) for source in weights])).astype(int)
+    return dict(zip(weights, np.diff(ends, prepend=0).tolist(), strict=True))
 
 
 def _describe(name: str, log10: np.ndarray, tokens: np.ndarray) -> dict[str, Any]:

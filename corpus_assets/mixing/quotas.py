@@ -1,7 +1,7 @@
 """Each source's share of the mix, and how much of it that comes to."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -60,6 +60,27 @@ class Quotas:
 
     def drawn_by(self, source: str, time: float) -> float:
         return min(self.shares[source] * time, self.cap(source)) if source in self.shares else 0.0
+
+    def warnings(self, units: int) -> Iterator[str]:
+        """What a user should know of a mix that came to so many units."""
+        settings = self.recipe
+        if settings.exclude and self.supplies.keys() <= set(settings.exclude):
+            yield "mix.exclude names every source, so the mix is empty."
+        for name in settings.exclude:
+            if name not in self.supplies:
+                yield f"mix.exclude names {name}, which is not a source."
+        if settings.total is not None and settings.total > self.capacity:
+            yield (
+                f"The mix takes all there is, and is {settings.total - units:,} {settings.unit} short of "
+                f"mix.total ({settings.total:,}). Add data, or raise mix.max_epochs."
+            )
+        left_out = {s: round(self.cap(s) - self.drawn_by(s, self.end())) for s in self.shares}
+        if settings.total is None and any(left_out.values()):
+            rest = ", ".join(f"{amount:,} of {source}" for source, amount in left_out.items() if amount)
+            yield (
+                f"The mix ends where {self.first_to_run_out} runs out, leaving out these {settings.unit}: {rest}. "
+                "Set mix.total to go on with the other sources."
+            )
 
     def _time_at_cap(self, source: str) -> float:
         return self.cap(source) / self.shares[source]

@@ -50,7 +50,7 @@ def mix_corpus(job: Job, corpus: Corpus, recipe: Recipe) -> Corpus:
         funnel=corpus.funnel | {"mixed": {source: _size(of_source, "") for source, of_source in given.items()}},
         files={"mix": tuple(mix), "token_counts": tuple(counts.values())},
         facts={"unit": settings.unit, "sources": sources, "shares_are_moot": is_moot},
-        warnings=tuple(_warnings(quotas, sum(source["taken"] for source in sources.values()))),
+        warnings=tuple(quotas.warnings(sum(source["taken"] for source in sources.values()))),
     )
 
 
@@ -125,22 +125,3 @@ def _split_survivors(tallies: tuple[Tally, ...], kept: dict[str, Size]) -> Itera
         for fate, size in (("unsampled", unsampled), ("kept", kept[tally.source])):
             if size.documents:
                 yield tally._replace(fate=fate, size=size)
-
-
-def _warnings(quotas: Quotas, units: int) -> Iterator[str]:
-    settings = quotas.recipe
-    for name in settings.exclude:
-        if name not in quotas.supplies:
-            yield f"mix.exclude names {name}, which is not a source."
-    if settings.total is not None and settings.total > quotas.capacity:
-        yield (
-            f"The mix takes all there is, and is {settings.total - units:,} {settings.unit} short of "
-            f"mix.total ({settings.total:,}). Add data, or raise mix.max_epochs."
-        )
-    left_out = {s: round(quotas.cap(s) - quotas.drawn_by(s, quotas.end())) for s in quotas.shares}
-    if settings.total is None and any(left_out.values()):
-        rest = ", ".join(f"{amount:,} of {source}" for source, amount in left_out.items() if amount)
-        yield (
-            f"The mix ends where {quotas.first_to_run_out} runs out, leaving out these {settings.unit}: {rest}. "
-            "Set mix.total to go on with the other sources."
-        )

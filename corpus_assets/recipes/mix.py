@@ -19,7 +19,7 @@ class MixRecipe(Section):
     )
     tokenizer: str | None = Field(None, description="A Hugging Face name or a tokenizer.json, to count tokens.")
     max_epochs: float = Field(1, gt=0, le=1000, description="How many times a source may be gone through.")
-    weights: dict[str, Annotated[float, Field(ge=0)]] | None = Field(
+    weights: dict[str, Annotated[float, Field(ge=0, le=10**18)]] | None = Field(
         None, description="Fixed shares for every source, in place of the temperature."
     )
     method: Literal["temperature", "unimax"] = Field(

@@ -30,8 +30,12 @@ class Recipe(Section):
 
     def overlaid(self, changes: Changes) -> "Recipe":
         """Lay changes over this recipe key by key. Lists replace, and what is absent stays."""
-        sections = {name: section for name, section in changes.items() if section is not None}
-        return Recipe.checked(merged(self.model_dump(), sections))
+        values = merged(self.model_dump(), {name: part for name, part in changes.items() if part not in (None, {})})
+        # In a mapping by source or language, null takes an entry away.
+        for section in (section for section in values.values() if isinstance(section, dict)):
+            for key in (key for key in section if isinstance(section[key], dict)):
+                section[key] = {name: value for name, value in section[key].items() if value is not None}
+        return Recipe.checked(values)
 
     def settings(self) -> dict[str, Any]:
         """Every value, by its dotted key."""
@@ -105,7 +109,7 @@ def spelled(value: Any) -> str:
 def merged(base: Changes, changes: Changes) -> dict[str, Any]:
     result = dict(base)
     for key, value in changes.items():
-        both_mappings = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        both_mappings = value and isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
         result[key] = merged(base[key], value) if both_mappings else value
     return result
 

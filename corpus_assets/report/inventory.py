@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from corpus_assets.experiments.published import load_results, staleness
+from corpus_assets.experiments.published import load_results
 from corpus_assets.experiments.record import BASELINE, Record, experiment_names
+from corpus_assets.experiments.upkeep import statuses
 from corpus_assets.ingest.pending import misplaced_files, pending_batches
 from corpus_assets.recipes.recipe import Recipe, spelled
 from corpus_assets.report.elements import Bytes, Cell, Element, Note, Table, excerpt
@@ -26,24 +27,13 @@ def inventory(folder: DataFolder) -> Iterator[Element]:
     if not rows and not names:
         yield Note(f"{folder.root} holds nothing yet. Try `corpus-assets demo`, or `corpus-assets run PATH`.")
 
-    rows, baseline = [], Record(folder, BASELINE).recipe
+    rows, baseline, of_stages = [], Record(folder, BASELINE).recipe, statuses(folder).values()
     for name in names:
-        recipe, results, stale = (
-            Record(folder, name).recipe,
-            load_results(folder, name),
-            staleness(folder, name, batches),
-        )
+        recipe, results = Record(folder, name).recipe, load_results(folder, name)
         kept = fate_counts(results.decided)["kept"] if results and "mix" in results.stages else None
         follows = "yes" if name == BASELINE or recipe.filter.follow else "no"
-        rows.append(
-            [
-                name,
-                kept,
-                follows,
-                f"stale: {stale.why}" if stale else "current",
-                excerpt(_changes(baseline, recipe), 90),
-            ]
-        )
+        state = next((status for of_stage in of_stages if (status := of_stage.get(name))), "current")
+        rows.append([name, kept, follows, state, excerpt(_changes(baseline, recipe), 90)])
     yield Table("Experiments", ["experiment", "kept", "follows new data", "state", "differs from baseline"], rows)
     yield from (Note(warning, warning=True) for warning in misplaced_files(folder))
 

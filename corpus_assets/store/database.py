@@ -1,9 +1,10 @@
 """Reading and writing the immutable DuckDB files. Each holds one table, named `data`."""
 
+import resource
 import socket
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ _local = threading.local()
 
 def connect(**settings: Any) -> duckdb.DuckDBPyConnection:
     """A new in-memory database that downloads nothing."""
+    _allow_many_open_files()
     usual = {"autoinstall_known_extensions": False, "arrow_large_buffer_size": True}
     connection = duckdb.connect(config=usual | settings)
     connection.execute("SET enable_progress_bar = false; SET python_enable_replacements = false")
@@ -111,3 +113,11 @@ def _binding(bound: dict[str, Any]) -> Iterator[dict[str, Any] | None]:
         raise
     for name in tables:
         connection.unregister(name)
+
+
+def _allow_many_open_files() -> None:
+    """A query keeps all its files open, and the usual soft limit would stop it at a few gigabytes."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    for wanted in (hard, 10_240):  # macOS calls its hard limit infinite, and refuses that
+        with suppress(ValueError, OSError):
+            return resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

@@ -1,6 +1,7 @@
 """Turning what goes wrong with the machine into a message, and clearing away what is corrupt."""
 
 import errno
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,16 +9,12 @@ from pathlib import Path
 import duckdb
 
 from corpus_assets.errors import Fault
-from corpus_assets.store.database import connect, scan
+from corpus_assets.store.database import query, scan
 from corpus_assets.store.folder import RAW_SHARDS, DataFolder
 
 _DISK_FULL = ("No space left on device", "Disk quota exceeded", "File too large")
-_MAY_BE_CORRUPTION = (
-    duckdb.IOException,
-    duckdb.SerializationException,
-    duckdb.InternalException,
-    duckdb.FatalException,
-)
+_STORED_FILE = r"/[0-9a-f]{32}\.duckdb"
+_CORRUPT = ("Corrupt database", "not a valid DuckDB", "Could not read enough bytes", "Serialization Error")
 
 
 class CorruptCache(Fault):
@@ -36,33 +33,38 @@ def faults_explained(folder: DataFolder) -> Iterator[None]:
                 "The disk is full. Earlier results and finished shards are kept: free some space, "
                 "with `corpus-assets gc` for one, and run again."
             ) from error
-        if isinstance(error, _MAY_BE_CORRUPTION) or "orrupt" in str(error):
-            _name_damaged_files(folder, error)
+        if "Too many open files" in str(error):
+            raise Fault("A query opens every shard's files, which is more than allowed. Raise `ulimit -Hn`.") from error
+        if missing := re.search(f'No files found that match the pattern "(.*{_STORED_FILE})"', str(error)):
+            raise CorruptCache(f"{missing[1]} is missing. `corpus-assets run` makes it again.") from error
+        if _tells_of_corruption(error):
+            _set_aside_corrupt_files(folder, error)
         raise
 
 
-def _name_damaged_files(folder: DataFolder, error: Exception) -> None:
-    stored = [*folder.cache.glob("*/*.duckdb"), *folder.root.glob(f"{RAW_SHARDS}/*.duckdb")]
+def _set_aside_corrupt_files(folder: DataFolder, error: Exception) -> None:
+    stored = [path for path in (*folder.derived_files(), *folder.raw_shards()) if path.suffix == ".duckdb"]
     # DuckDB names a file that it cannot open, but not one with a bad block. Its neighbours may be bad too.
     places = {path.parent for path in stored if path.name in str(error)}
-    suspects = [path for path in stored if path.parent in places or not places]
-    damaged = [] if "No files found" in str(error) else [path for path in suspects if not _is_whole(path)]
-    for path in damaged:
+    corrupt = [path for path in stored if (path.parent in places or not places) and _is_corrupt(path)]
+    for path in corrupt:
         path.replace(path.with_suffix(".corrupt"))
-    if raw := [path for path in damaged if path.parent.name == RAW_SHARDS]:
+    if raw := [path for path in corrupt if path.parent.name == RAW_SHARDS]:
         raise Fault(
             f"The raw shard {raw[0]} is corrupt, and was set aside. Run again to rebuild it "
             "from its input files, or restore it from a backup."
         ) from error
-    if damaged or "No files found" in str(error):
-        what = f"{damaged[0]} is corrupt" if damaged else f"A stored file is missing ({str(error).splitlines()[0]})"
-        raise CorruptCache(f"{what}. `corpus-assets run` makes it again.") from error
+    if corrupt:
+        raise CorruptCache(f"{corrupt[0]} is corrupt. `corpus-assets run` makes it again.") from error
 
 
-def _is_whole(path: Path) -> bool:
+def _tells_of_corruption(error: Exception) -> bool:
+    return any(sign in str(error) for sign in _CORRUPT)
+
+
+def _is_corrupt(path: Path) -> bool:
     try:
-        with connect() as connection:
-            connection.execute(f"SELECT max(hash(COLUMNS(*))) FROM {scan(path)}").fetchall()
-    except duckdb.Error:
-        return False
-    return True
+        query(f"SELECT max(hash(COLUMNS(*))) FROM {scan(path)}")
+    except duckdb.Error as error:
+        return _tells_of_corruption(error)
+    return False

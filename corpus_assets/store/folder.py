@@ -13,6 +13,8 @@ from corpus_assets.errors import CorpusError
 from corpus_assets.store.files import fingerprint, is_locked, locked
 
 RAW_SHARDS = "shards"
+# A data folder may be one that already had a `cache` or a `scratch`, so only names of our making are deleted.
+_HEX_NAME = "[0-9a-f]" * 32
 _NAME = re.compile(r"(?!.*\.\.)\w[\w.=+@ -]{0,119}(?<! )")
 
 
@@ -62,12 +64,22 @@ class DataFolder:
     def experiment(self, name: str) -> Path:
         return self.experiments / checked_name(name, "an experiment")
 
+    def training_shards(self, experiment: str) -> Path:
+        return self.experiment(experiment) / "training_shards"
+
     def raw_shard(self, *inputs: object) -> Path:
         return self.root / RAW_SHARDS / f"{fingerprint(*inputs)}.duckdb"
 
     def derived(self, kind: str, *inputs: object, suffix: str = ".duckdb") -> Path:
         """The file made from these inputs, which must include the step's settings and version."""
         return self.cache / kind / f"{fingerprint(kind, *inputs)}{suffix}"
+
+    def raw_shards(self) -> list[Path]:
+        return list(self.root.glob(f"{RAW_SHARDS}/{_HEX_NAME}.duckdb"))
+
+    def derived_files(self) -> list[Path]:
+        ours = (".duckdb", ".json", ".npy", ".arrow", ".arpa", ".corrupt")
+        return [path for path in self.cache.glob(f"*/{_HEX_NAME}.*") if path.suffix in ours]
 
     def lock(self, *name: str, shared: bool = False) -> AbstractContextManager[None]:
         return locked(self.root / "locks" / fingerprint(*name), shared=shared)
@@ -87,7 +99,7 @@ class DataFolder:
     def sweep_scratch(self) -> int:
         """Delete what killed runs left behind, and return how many jobs are running."""
         with self.lock("scratch"):
-            paths = {path: is_locked(path / "owner") for path in self.root.glob("scratch/*")}
+            paths = {path: is_locked(path / "owner") for path in self.root.glob(f"scratch/*-{_HEX_NAME}")}
         for path, in_use in paths.items():
             if not in_use:
                 shutil.rmtree(path, ignore_errors=True)

@@ -13,10 +13,11 @@ def scatter(path: Path, rows: pa.Table, split_of_row: np.ndarray, splits: int) -
         # NumPy sorts 16-bit keys by radix, in linear time.
         rows = rows.take(np.argsort(split_of_row.astype(np.min_scalar_type(splits)), kind="stable"))
     whole = pa.record_batch([column.combine_chunks() for column in rows.columns], schema=rows.schema)
+    nothing = whole.take(np.zeros(0, int))  # an empty slice would be written with all of its offsets
     counts = np.bincount(split_of_row.astype(np.int64), minlength=splits)
     with pa.OSFile(str(path), "wb") as file, pa.ipc.new_file(file, rows.schema) as writer:
         for end, count in zip(np.cumsum(counts), counts, strict=True):
-            writer.write_batch(whole.slice(end - count, count))
+            writer.write_batch(whole.slice(end - count, count) if count else nothing)
     return path
 
 

@@ -1,5 +1,6 @@
 """Documents as kernels see them: Arrow's UTF-8 bytes and offsets, without a copy."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ class Texts(NamedTuple):
         if isinstance(documents, pa.ChunkedArray):
             documents = documents.chunk(0) if documents.num_chunks == 1 else documents.combine_chunks()
         if not isinstance(documents, pa.Array):
-            documents = pa.array(documents, pa.large_string())
+            documents = to_strings(list(documents))
         if documents.type != pa.large_string():
             documents = documents.cast(pa.large_string())
         _, offsets, data = documents.buffers()
@@ -43,6 +44,13 @@ class Texts(NamedTuple):
     def to_arrow(self) -> pa.Array:
         offsets, data = pa.py_buffer(self.offsets), pa.py_buffer(self.data)
         return pa.LargeStringArray.from_buffers(len(self.offsets) - 1, offsets, data)
+
+
+def to_strings(texts: list[str]) -> pa.Array:
+    try:
+        return pa.array(texts, pa.large_string())
+    except UnicodeEncodeError:  # half of a surrogate pair, which UTF-8 cannot hold
+        return to_strings([re.sub("[\ud800-\udfff]", "\ufffd", text) for text in texts])
 
 
 def pack_rows(matrix: np.ndarray) -> pa.Array:

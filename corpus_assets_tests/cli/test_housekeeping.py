@@ -76,3 +76,30 @@ def test_gc_leaves_a_folder_that_is_not_ours_alone(folder):
     with pytest.raises(CorpusError, match="not a data folder"):
         cli(folder, "gc")
     assert theirs.exists()
+
+
+def test_a_users_own_cache_and_scratch_folders_are_safe(folder, inputs):
+    theirs = [write_jsonl(folder.root / name, ["mine"]) for name in ("scratch/notes/a.txt", "cache/hf/model.json")]
+    run_without_dagster(folder)
+    collect_garbage(folder)
+    assert all(path.exists() for path in theirs)
+
+
+def test_training_shards_are_written_once_shown_as_stale_and_dropped_with_their_batch(folder, inputs):
+    cli(folder, "run", "--set", "export.format=jsonl")
+    part = folder.training_shards("baseline") / "part-00000.jsonl"
+    written = part.stat().st_ino, part.stat().st_mtime_ns
+    cli(folder, "run")
+    assert (part.stat().st_ino, part.stat().st_mtime_ns) == written and Record(
+        folder, "new"
+    ).recipe.export.format is None
+    cli(folder, "run", "--set", "export.format=null", "--set", "mix.seed=3")
+    assert "training shards are of an earlier mix" in cli(folder, "list").stdout
+    cli(folder, "drop", "news/1", "--yes")
+    assert not part.exists()
+
+
+def test_a_damaged_results_file_holds_nothing_else_up(folder, inputs):
+    (folder.experiment("other") / "results.json").write_text("{")
+    cli(folder, "run")
+    assert "it has no results" in cli(folder, "list").stdout

@@ -172,3 +172,22 @@ def test_the_real_crawl_has_a_ledger_row_for_each_record(folder, real_data):
         {"n": 20_031, "keys": 20_031}
     ]
     assert sum(json.loads(cli(folder, "funnel", "--json").stdout)["fates"].values()) == 20_031
+
+
+def test_a_failed_export_takes_back_its_own_settings_only(folder, web):
+    with pytest.raises(CorpusError, match="need a tokenizer"):
+        cli(folder, "run", web, "--set", "filter.min_words=77", "--set", "export.format=tokens")
+    recipe = Record(folder, "baseline").recipe
+    assert (recipe.filter.min_words, recipe.export.format) == (77, None) and "stale" not in cli(folder, "list").stdout
+
+
+def test_an_override_for_a_source_can_be_taken_away(folder):
+    recipe = Record(folder, "baseline").proposed({"filter": {"per_source": {"a": {"min_words": None}, "b": {}}}})
+    assert recipe.overlaid({"filter": {"per_source": {"b": None}}}).filter.per_source == {"a": {"min_words": None}}
+    assert recipe.overlaid({"filter": {"per_source": {}}}).filter.per_source == {}
+
+
+def test_a_missing_file_in_a_query_is_the_users_own(demo):
+    with pytest.raises(CorpusError, match=r"typo\.csv") as refusal:
+        sql(demo, "FROM 'typo.csv'")
+    assert "makes it again" not in str(refusal.value)

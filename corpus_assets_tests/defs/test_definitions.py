@@ -21,11 +21,11 @@ def materialize(folder, tmp_path):
     job = build_definitions(folder.root, workers=1).resolve_job_def("run_experiment")
     with dg.DagsterInstance.ephemeral() as instance:
 
-        def launch(experiment, only=None, **config):
+        def launch(experiment, only=None, check=True, **config):
             instance.add_dynamic_partitions("experiment", [experiment])
             run_config = {"ops": {asset: {"config": values} for asset, values in config.items()}}
             selection = only and [dg.AssetKey(only)]
-            result = job.execute_in_process(run_config, instance, experiment, asset_selection=selection)
+            result = job.execute_in_process(run_config, instance, experiment, check, asset_selection=selection)
             events = result.get_asset_materialization_events()
             return {event.asset_key.path[-1]: event.materialization.metadata for event in events}, result
 
@@ -143,3 +143,26 @@ def test_telemetry_is_off_in_a_clone_and_in_a_data_folder(folder):
     with dg.DagsterInstance.from_config(str(dagster_home(folder))) as instance:
         assert not instance.telemetry_enabled
     assert (PROJECT / "dagster.yaml").read_text() == (dagster_home(folder) / "dagster.yaml").read_text()
+
+
+def test_a_step_that_goes_on_beside_a_failed_one_does_not_record_its_mistake_again(folder, materialize, tmp_path):
+    bad = str(write_jsonl(tmp_path / "bad.jsonl", [{"no_text": 1}]))
+    _, result = materialize("baseline", check=False, mix_evaluation={"held_out": [bad]}, mixed_corpus={"seed": 5})
+    recipe = Record(folder, "baseline").recipe
+    assert not result.success and (recipe.evaluate.held_out, recipe.mix.seed) == ([], 5)
+
+
+def test_steps_before_a_refused_one_are_marked_as_not_in_effect(materialize):
+    _, result = materialize("baseline", check=False, mixed_corpus={"weights": {"news": 1}})
+    assert [seen.asset_key.path[0] for seen in result.asset_observations_for_node("mixed_corpus")] == [
+        "filtered_corpus",
+        "deduplicated_corpus",
+        "decontaminated_corpus",
+    ]
+
+
+def test_a_mix_of_old_batches_is_not_called_current(folder, materialize, tmp_path):
+    run_without_dagster(folder, {"web/2": write_jsonl(tmp_path / "new.jsonl", pages(3))}, experiment="other")
+    _, result = materialize("baseline", only="mixed_corpus")
+    (check,) = (check for check in result.get_asset_check_evaluations() if not check.passed)
+    assert check.check_name == "is_current" and "web/2" in check.metadata["baseline"].value

@@ -9,10 +9,13 @@ import tarfile
 import time
 from pathlib import Path
 
+import dagster as dg
 import psutil
 import pytest
 
 from corpus_assets import CorpusError
+from corpus_assets.defs.deployment import Deployment
+from corpus_assets.defs.runner import dagster_home
 from corpus_assets.experiments.housekeeping import collect_garbage
 from corpus_assets.experiments.published import Experiment
 from corpus_assets.experiments.record import Record
@@ -221,3 +224,37 @@ def test_a_stored_folder_of_format_1_opens_whole_and_runs_on(tmp_path):
     cli(folder, "report", tmp_path / "report.html")
     cli(folder, "run", "--set", "filter.min_line_words=2")
     assert sql(folder, "FROM raw ORDER BY doc_key") == raw
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
+def test_a_stopped_command_leaves_no_run_under_way(setting, tmp_path, stop):
+    folder = DataFolder.at(shutil.copytree(setting[0], tmp_path / "data"))
+    under_way = dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED])
+    with dg.DagsterInstance.from_config(str(dagster_home(folder))) as instance:
+        # The lock keeps the run inside its first step.
+        with folder.lock("batch", "web", "default"):
+            command = [*COMMAND, "run", f"web={setting[1]}", "--data", folder.root]
+            process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+            eventually(lambda: list(folder.root.glob("scratch/job-*")), "the step")
+            Deployment(folder).end_abandoned_runs(instance)
+            assert instance.get_runs(under_way)
+            process.send_signal(stop)
+            assert "Traceback" not in process.communicate()[1] and process.returncode != 0
+        cli(folder, "run")
+        assert not instance.get_runs(under_way)
+
+
+def test_one_command_repairs_a_corrupt_file_that_only_the_metadata_reads(setting, tmp_path):
+    folder = DataFolder.at(shutil.copytree(setting[0], tmp_path / "data"))
+    damage(next((folder.cache / "verdicts").iterdir()), "cut")
+    cli(folder, "run")
+    assert outcome(Experiment.open(folder, "baseline")) == setting[2]
+
+
+def test_a_low_limit_on_open_files_is_raised(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("corpus_assets.ingest.shards.SHARD_ROWS", 2)
+    run_without_dagster(folder, {"web/1": write_jsonl(tmp_path / "web.jsonl", pages(40))})
+    limit = (48, resource.getrlimit(resource.RLIMIT_NOFILE)[1])
+    arguments = "sql", "FROM signals JOIN ledger USING (doc_key)", "--json", "--data", folder.root
+    result = shell(*arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, limit))
+    assert len(json.loads(result.stdout)) == 40

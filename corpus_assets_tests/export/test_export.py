@@ -176,3 +176,21 @@ def test_an_interrupted_export_has_no_manifest_and_can_be_done_again(demo, tmp_p
     assert not (tmp_path / "manifest.json").exists()
     cli(demo, "export", tmp_path, "-e", "strict")
     assert json.loads((tmp_path / "manifest.json").read_text())["rows"] == len(read(tmp_path))
+
+
+@pytest.mark.parametrize("format", ["parquet", "jsonl"])
+def test_deep_fields_and_long_integers_come_back_unchanged(folder, tmp_path, format):
+    deep = json.loads("[" * 100 + "1" + "]" * 100)
+    records = [{"text": "one", "deep": deep, "mixed": 2**53 + 1}, {"text": "two", "deep": [], "mixed": 0.5}]
+    run_without_dagster(folder, {"web/1": write_jsonl(tmp_path / "in.jsonl", records)}, KEEP_ALL)
+    cli(folder, "export", tmp_path / "out", "--view", "raw", "--format", format, "--with-metadata")
+    parse = json.loads if format == "parquet" else lambda value: value
+    rows = read(tmp_path / "out", format)
+    assert [{"text": r["text"], "deep": parse(r["deep"]), "mixed": parse(r["mixed"])} for r in rows] == records
+
+
+def test_a_view_in_many_parts_keeps_its_order(demo, tmp_path, monkeypatch):
+    monkeypatch.setattr(documents, "_CHUNK_BYTES", 200_000)
+    cli(demo, "export", tmp_path, "--view", "filtered", "--set", "export.shard_megabytes=1")
+    in_order = sql(demo, "SELECT doc_key FROM ledger WHERE fate != 'filtered' ORDER BY source, record")
+    assert [row["doc_key"] for row in read(tmp_path)] == [row["doc_key"] for row in in_order]

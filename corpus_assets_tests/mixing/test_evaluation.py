@@ -40,7 +40,7 @@ def test_held_out_text_in_the_corpus_is_kept_out_of_training(folder, corpus, tmp
     weights = {"web": 1, "talk": 1, "leak": 0}
     leak = write_jsonl(tmp_path / "leak.jsonl", [f"Seen elsewhere:\n{text.upper().lower()}" for text in TALK[300:]])
     honest = evaluation(folder, {"leak/1": leak}, mix={"weights": weights})
-    tempted = evaluation(folder, mix={"weights": weights | {"leak": 1}}, evaluate={"budget": 6000})
+    tempted = evaluation(folder, mix={"weights": weights | {"leak": 1}})
     assert tempted.facts["kept_out"] >= len(TALK[300:]) * 0.95
     assert tempted.facts["sets"][0]["perplexity"] == pytest.approx(honest.facts["sets"][0]["perplexity"], rel=0.1)
 
@@ -53,3 +53,13 @@ def test_mixes_too_small_for_the_budget_are_not_ranked(folder, corpus):
 def test_nothing_is_kept_out_when_the_held_out_text_is_unlike_the_corpus(folder, corpus, tmp_path):
     other = write_jsonl(tmp_path / "other.jsonl", ["The weather at the harbour was fine, and nobody came."])
     assert evaluation(folder, evaluate={"held_out": [str(other)]}).facts["kept_out"] == 0
+
+
+def test_a_source_that_is_held_out_passes_its_share_of_the_budget_on(folder, corpus):
+    assert evaluation(folder, evaluate={"held_out": [str(corpus["talk/1"])]}).facts["trained_on"] == 4000
+
+
+def test_evaluation_can_be_turned_off_again(folder, corpus):
+    evaluation(folder)
+    result = cli(folder, "run", "--set", "evaluate.held_out=[]")
+    assert "perplexity" not in result.stdout and "stale" not in cli(folder, "list").stdout

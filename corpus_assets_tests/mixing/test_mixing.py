@@ -48,7 +48,7 @@ def test_a_source_gives_no_more_than_it_has_and_its_surplus_passes_on():
 
 
 def test_a_total_beyond_the_sources_takes_everything_and_warns():
-    with pytest.warns(UserWarning, match="85 short"):
+    with pytest.warns(UserWarning, match="85 documents short"):
         assert temperature_mix(sources(web=10, code=5), 100)[1] == {"web": 10, "code": 5}
 
 
