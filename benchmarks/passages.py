@@ -1,6 +1,6 @@
 """Line dedup, substring dedup and decontamination beside pydivsufsort and dolma, on one core.
 
-    python benchmarks/passages.py TEXT EVAL_SET [EVAL_SET ...]
+    python benchmarks/passages.py TEXT [EVAL_SET ...]
 
 A `find` row ends when the repeats are known. Every other row is our whole stage, from compressed shards to
 compressed results. dolma reads and writes zstd, as we do; pydivsufsort starts with the text in memory and
@@ -153,6 +153,8 @@ def main(path, *eval_sets):
         own, theirs = ours(job, corpus, deduplicate_corpus, changes), marking + dolma_cuts(documents, folder)
         report("Lines: find and cut", own, "dolma dedupe and mix", theirs)
 
+        if not eval_sets:
+            return
         items = [" ".join(text.split()) for text in read_items(KEEP_ALL.overlaid(evals).decontaminate).texts]
         entries = sum(map(len, items)) // 4
         grams = {"ngram_length": 13, "stride": 0, "overlap_threshold": 0.5}

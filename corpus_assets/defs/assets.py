@@ -98,7 +98,10 @@ def _advance(context: dg.AssetExecutionContext, deployment: Deployment, job: Job
     except CorpusError:
         status = {"status": "not in effect: a later step of this run failed, so the earlier results stand"}
         for done in takewhile(stage.__ne__, launch.stages if stage in MAIN_STAGES else ()):
-            context.log_event(dg.AssetObservation(deployment.key(ASSETS[done]), None, status, launch.experiment))
+            # Not by `log_event`, which a failing step never passes on.
+            context.instance.report_runless_asset_event(
+                dg.AssetObservation(deployment.key(ASSETS[done]), None, status, launch.experiment)
+            )
         raise
     for earlier in redone:
         described = metadata.of_stage(experiment, earlier, job)

@@ -60,10 +60,10 @@ def pack_rows(matrix: np.ndarray) -> pa.Array:
 
 
 def unpack_rows(values: pa.ChunkedArray, dtype: type, columns: int) -> np.ndarray:
-    """The matrix that `pack_rows` was given."""
-    packed = values.cast(pa.binary(columns * np.dtype(dtype).itemsize)).combine_chunks()
-    cells: np.ndarray = np.frombuffer(packed.buffers()[1] or b"", dtype, (packed.offset + len(packed)) * columns)
-    return cells.reshape(-1, columns)[packed.offset :].copy()
+    """The matrix that `pack_rows` was given, as it comes back from Arrow or DuckDB. It may be read-only."""
+    packed = values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
+    cells: np.ndarray = np.frombuffer(packed.buffers()[-1] or b"", dtype, (packed.offset + len(packed)) * columns)
+    return cells.reshape(-1, columns)[packed.offset :]
 
 
 def listed(documents: Iterable[str]) -> list[str]:

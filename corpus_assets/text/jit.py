@@ -30,7 +30,7 @@ def step(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a part of a kernel. It is inlined into its callers and cannot be called from Python."""
     _stamp(function)
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-    # Without numba's runtime a step cannot allocate, and does not count references to its arrays on every call.
+    # Without numba's runtime a step does not count references on every call. So it must not make or return arrays.
     return numba.njit(nogil=True, error_model="numpy", _nrt=False, **options)(function)
 
 
@@ -41,7 +41,7 @@ def _stamp(function: Callable[..., Any]) -> str:
         imported = {getattr(value, "__module__", "") for value in function.__globals__.values()}
         inherited = "".join(_stamps[name] for name in sorted(imported & _stamps.keys()))
         source = Path(function.__code__.co_filename).read_bytes()
-        _stamps[module] = xxhash.xxh3_64_hexdigest(source + inherited.encode())
+        _stamps[module] = xxhash.xxh3_64_hexdigest(source + inherited.encode() + Path(__file__).read_bytes())
     return _stamps[module]
 
 

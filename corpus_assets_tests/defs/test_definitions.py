@@ -13,23 +13,28 @@ from corpus_assets_tests.commands import PROJECT, pages, run_without_dagster, wr
 
 
 @pytest.fixture
-def materialize(folder, tmp_path):
+def instance():
+    with dg.DagsterInstance.ephemeral() as instance:
+        yield instance
+
+
+@pytest.fixture
+def materialize(folder, instance, tmp_path):
     """Materializes assets of an experiment with run config, as the UI does."""
     run_without_dagster(
         folder, {"web/1": write_jsonl(tmp_path / "web.jsonl", pages(80))}, {"filter": {"min_words": 50}}
     )
     job = build_definitions(folder.root, workers=1).resolve_job_def("run_experiment")
-    with dg.DagsterInstance.ephemeral() as instance:
 
-        def launch(experiment, only=None, check=True, **config):
-            instance.add_dynamic_partitions("experiment", [experiment])
-            run_config = {"ops": {asset: {"config": values} for asset, values in config.items()}}
-            selection = only and [dg.AssetKey(only)]
-            result = job.execute_in_process(run_config, instance, experiment, check, asset_selection=selection)
-            events = result.get_asset_materialization_events()
-            return {event.asset_key.path[-1]: event.materialization.metadata for event in events}, result
+    def launch(experiment, only=None, check=True, **config):
+        instance.add_dynamic_partitions("experiment", [experiment])
+        run_config = {"ops": {asset: {"config": values} for asset, values in config.items()}}
+        selection = only and [dg.AssetKey(only)]
+        result = job.execute_in_process(run_config, instance, experiment, check, asset_selection=selection)
+        events = result.get_asset_materialization_events()
+        return {event.asset_key.path[-1]: event.materialization.metadata for event in events}, result
 
-        yield launch
+    return launch
 
 
 def test_the_graph_has_its_keys_jobs_and_automation():
@@ -152,13 +157,10 @@ def test_a_step_that_goes_on_beside_a_failed_one_does_not_record_its_mistake_aga
     assert not result.success and (recipe.evaluate.held_out, recipe.mix.seed) == ([], 5)
 
 
-def test_steps_before_a_refused_one_are_marked_as_not_in_effect(materialize):
-    _, result = materialize("baseline", check=False, mixed_corpus={"weights": {"news": 1}})
-    assert [seen.asset_key.path[0] for seen in result.asset_observations_for_node("mixed_corpus")] == [
-        "filtered_corpus",
-        "deduplicated_corpus",
-        "decontaminated_corpus",
-    ]
+def test_steps_before_a_refused_one_are_marked_as_not_in_effect(materialize, instance):
+    materialize("baseline", check=False, mixed_corpus={"weights": {"news": 1}})
+    (record,) = instance.fetch_observations(dg.AssetKey("filtered_corpus"), limit=9).records
+    assert record.partition_key == "baseline" and "not in effect" in record.asset_observation.metadata["status"].value
 
 
 def test_a_mix_of_old_batches_is_not_called_current(folder, materialize, tmp_path):

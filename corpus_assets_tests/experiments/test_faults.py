@@ -213,7 +213,7 @@ def test_a_folder_of_a_newer_format_is_refused(setting, tmp_path):
 
 
 def test_a_stored_folder_of_format_1_opens_whole_and_runs_on(tmp_path):
-    """The archive was made once, from the demo's generator, and must never be made again."""
+    """The archive holds demo text without its input files. It stands for users' folders, so never make it again."""
     with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
         archive.extractall(tmp_path, filter="data")
     folder = DataFolder.at(tmp_path / "data")
