@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from corpus_assets.store import workers
 from corpus_assets.store.folder import DataFolder
 from corpus_assets.store.workers import start_job
 from corpus_assets_tests.commands import cli
@@ -47,3 +48,11 @@ def demo(tmp_path_factory):
     cli(folder, "demo")
     cli(folder, "run", "--experiment", "strict", "--set", "filter.min_words=100")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def no_inherited_workers():
+    """A pool outlives its job, and would run the next test's tasks without that test's patches."""
+    yield
+    while workers._pools:
+        workers._pools.popitem()[1].shutdown()
