@@ -18,7 +18,7 @@ ui: install
 	$(BIN)/corpus-assets ui
 
 test: install
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --maxprocesses 4
 
 lint: install
 	$(BIN)/ruff check .

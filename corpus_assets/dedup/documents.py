@@ -18,7 +18,9 @@ from corpus_assets.store.spill import on_disk
 from corpus_assets.store.workers import Job
 
 VERSION = 1
-_DIGEST_ROW, _BAND_ROW, _LARGEST_CLUSTERS = 40, 32, 10
+# Bytes to allow for a row of each shuffle. Digests are grouped by a hash table, which takes more room than a sort.
+_DIGEST_ROW, _BAND_ROW, _CANDIDATE_ROW = 200, 48, 640
+_LARGEST_CLUSTERS = 10
 _REASONS = pa.array([["threshold"], ["exact"]], pa.large_list(pa.large_string()))
 
 
@@ -51,12 +53,13 @@ class _Search:
         self.first_ranks = np.array([part.first_rank for part in self.parts])
         self.shard_ids = np.array([part.shard.id for part in self.parts])
 
+        rank_type = np.int32 if self.count < 2**31 else np.int64
         self.distinct = self._array("distinct", np.bool_, False)  # passed the filter, and is no exact copy
-        self.originals = self._array("originals", np.int64, -1)
-        self.twins = self._array("twins", np.int64, -1)
-        self.survivors = self._array("survivors", np.int64, -1)
+        self.originals = self._array("originals", rank_type, -1)
+        self.twins = self._array("twins", rank_type, -1)
+        self.survivors = self._array("survivors", rank_type, -1)
         self.similarities = self._array("similarities", np.float64, 1)
-        self.cluster_sizes = self._array("cluster-sizes", np.int64, 1)
+        self.cluster_sizes = self._array("cluster-sizes", rank_type, 1)
         for block in corpus.blocks:
             for shard, rows in block.survivors():
                 self.distinct[self.part_of[shard.id].first_rank + rows] = True
@@ -91,7 +94,7 @@ class _Search:
         """Find the twins, and return how many survivors' searches were cut short."""
         shares = [(part, (families[part.ranks] >= 0).mean()) for part in self.parts]
         work = [(part, families[part.ranks], self.recipe) for part, share in shares if share]
-        size = int(sum(share * (part.shard.bytes + 256 * part.shard.rows) for part, share in shares))
+        size = int(sum(share * (part.shard.bytes + _CANDIDATE_ROW * part.shard.rows) for part, share in shares))
         cut_short = 0
         for ranks, found in self.job.shuffle(
             "Verifying", tasks.scatter_candidates, work, size, tasks.verify_split, self.recipe

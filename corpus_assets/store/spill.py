@@ -32,6 +32,7 @@ def pieces(paths: Iterable[Path], split: int, columns: Sequence[str] = ()) -> It
 
 def gather(paths: Iterable[Path], split: int, columns: Sequence[str] = ()) -> pa.Table:
     """One split's rows, in the order of the files."""
+    pa.default_memory_pool().release_unused()  # or the last split's memory would count on top of this one's
     return pa.Table.from_batches(list(pieces(paths, split, columns)))
 
 
