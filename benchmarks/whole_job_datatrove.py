@@ -1,6 +1,7 @@
 """FineWeb's steps in datatrove, from WET to deduplicated, redacted text. Runs in datatrove's own environment."""
 
 import sys
+from pathlib import Path
 
 import fasttext
 from datatrove.pipeline import dedup, filters
@@ -37,6 +38,8 @@ run(
     JsonlWriter(f"{work}/filtered"),
     dedup.MinhashDedupSignature(f"{work}/signatures", CONFIG),
 )
+if not any(Path(work).glob("filtered/*")):
+    sys.exit()  # nothing passed, as with text in other languages, and its readers refuse an empty folder
 run(dedup.MinhashDedupBuckets(f"{work}/signatures", f"{work}/buckets", config=CONFIG), tasks=CONFIG.num_buckets)
 run(dedup.MinhashDedupCluster(f"{work}/buckets", f"{work}/removed", config=CONFIG))
 run(
