@@ -72,13 +72,13 @@ class Diff:
 
     def elements(self) -> Iterator[Element]:
         names = (self.before.name, self.after.name)
-        yield settings_table("Settings", names, self.before.recipe, self.after.recipe)
         steps = zip(*(side.results.decided.funnel.items() for side in (self.before, self.after)), strict=True)
         sizes = {step: (total(a.values()), total(b.values())) for (step, a), (_, b) in steps}
         for unit in ("documents", "words"):
             counts = {step: (getattr(a, unit), getattr(b, unit)) for step, (a, b) in sizes.items()}
             rows = [[step, a, b, Change(b - a)] for step, (a, b) in counts.items()]
             yield Table(f"Funnels, in {unit}", ["step", *names, "change"], rows)
+        yield settings_table("Settings", names, self.before.recipe, self.after.recipe)
         columns = ["from", "to", "rule", "documents", "words"]
         if not self.moves:
             yield Note("No document changed its fate.")
