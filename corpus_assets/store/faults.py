@@ -1,18 +1,18 @@
 """Turning what goes wrong with the machine into a message, and clearing away what is corrupt."""
 
-import errno
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
 
-from corpus_assets.errors import Fault
+from corpus_assets.errors import CorpusError, Fault
 from corpus_assets.store.database import query, scan
 from corpus_assets.store.folder import RAW_SHARDS, DataFolder
 
-_DISK_FULL = ("No space left on device", "Disk quota exceeded", "File too large")
+_DISK_FULL = ("No space left on device", "Disk quota exceeded", "File too large", "database or disk is full")
 _STORED_FILE = r"/[0-9a-f]{32}\.duckdb"
 _CORRUPT = ("Corrupt database", "not a valid DuckDB", "Could not read enough bytes", "Serialization Error")
 
@@ -27,8 +27,10 @@ def faults_explained(folder: DataFolder) -> Iterator[None]:
         yield
     except duckdb.OutOfMemoryException as error:
         raise Fault("A step ran out of memory. Raise --memory. Finished shards are kept.") from error
-    except (OSError, duckdb.Error) as error:
-        if getattr(error, "errno", None) == errno.ENOSPC or any(sign in str(error) for sign in _DISK_FULL):
+    except CorpusError:
+        raise
+    except Exception as error:  # of any kind, as the run history's database may be the first to meet a full disk
+        if _is_disk_full(folder, error):
             raise Fault(
                 "The disk is full. Earlier results and finished shards are kept: free some space, "
                 "with `corpus-assets gc` for one, and run again."
@@ -40,6 +42,12 @@ def faults_explained(folder: DataFolder) -> Iterator[None]:
         if _tells_of_corruption(error):
             _set_aside_corrupt_files(folder, error)
         raise
+
+
+def _is_disk_full(folder: DataFolder, error: Exception) -> bool:
+    if "disk I/O error" in str(error):  # all that SQLite says when it cannot make its side files
+        return shutil.disk_usage(folder.root).free < 2**26
+    return any(sign in str(error) for sign in _DISK_FULL)
 
 
 def _set_aside_corrupt_files(folder: DataFolder, error: Exception) -> None:

@@ -3,6 +3,7 @@ import random
 import resource
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
 import tarfile
@@ -19,6 +20,7 @@ from corpus_assets.defs.runner import dagster_home
 from corpus_assets.experiments.housekeeping import collect_garbage
 from corpus_assets.experiments.published import Experiment
 from corpus_assets.experiments.record import Record
+from corpus_assets.store.faults import faults_explained
 from corpus_assets.store.folder import DataFolder
 from corpus_assets_tests.commands import (
     COMMAND,
@@ -258,3 +260,10 @@ def test_a_low_limit_on_open_files_is_raised(folder, tmp_path, monkeypatch):
     arguments = "sql", "FROM signals JOIN ledger USING (doc_key)", "--json", "--data", folder.root
     result = shell(*arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, limit))
     assert len(json.loads(result.stdout)) == 40
+
+
+def test_a_full_disk_that_the_run_history_meets_first_is_named_too(folder):
+    with sqlite3.connect(":memory:") as history, pytest.raises(CorpusError, match="The disk is full"):
+        history.execute("PRAGMA max_page_count = 1")
+        with faults_explained(folder):
+            history.execute("CREATE TABLE runs (id)")
