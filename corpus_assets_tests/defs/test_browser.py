@@ -29,7 +29,8 @@ def page(tmp_path):
         quiet = ["--disable-background-networking", "--disable-component-update"]
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=quiet)
         page = browser.new_page(base_url=address, viewport={"width": 1600, "height": 1000})
-        page.route(lambda url: not url.startswith(address), lambda route: route.abort())
+        # A pattern, since a predicate would hold every request until the test next calls Playwright.
+        page.route(re.compile(f"^(?!{re.escape(address)})"), lambda route: route.abort())
         page.add_init_script("localStorage.setItem('communityNux', '1')")
         page.set_default_timeout(90_000)
         expect.set_options(timeout=90_000)
