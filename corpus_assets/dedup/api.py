@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from corpus_assets.dedup import minhash, verification
+from corpus_assets.dedup import minhash, similarity, verification
 from corpus_assets.dedup.candidates import bands_and_sketches, bucket_links, join_families, name_families
 from corpus_assets.dedup.exact import digests, first_copies
 from corpus_assets.errors import CorpusError
@@ -64,14 +64,14 @@ class MinHashDeduplicator:
     def jaccard(self, a: str, b: str) -> float:
         """The exact similarity. A text shorter than one shingle is like nothing but itself."""
         sets = minhash.shingle_sets(Texts.of([a, b]), self.settings.shingle_size)
-        return 1.0 if a == b else verification.jaccard(sets)
+        return 1.0 if a == b else similarity.jaccard(sets)
 
     def _near_survivors(self, texts: Texts, firsts: np.ndarray, threshold: float) -> np.ndarray:
         settings, everyone = self.settings, np.arange(len(firsts))
         if not (isinstance(threshold, Real) and 0 < threshold <= 1):
             raise CorpusError(f"threshold cannot be {threshold!r}. It must be above 0 and at most 1.")
         banding = Banding.choose(threshold, settings.bands, settings.rows_per_band, self.num_hashes)
-        signatures = minhash.sign(texts, settings.shingle_size, minhash.permutations(banding.slots))
+        signatures = minhash.sign(texts, settings.shingle_size, minhash.permutations(banding.slots), firsts)
         keys, sketches = bands_and_sketches(signatures, banding, scope=0)
         compared = np.flatnonzero((firsts == everyone) & minhash.has_shingles(signatures))
 

@@ -17,9 +17,9 @@ from corpus_assets.store.corpus import Block, Corpus
 from corpus_assets.store.spill import on_disk
 from corpus_assets.store.workers import Job
 
-VERSION = 1
+VERSION = 2
 # Bytes to allow for a row of each shuffle. Digests are grouped by a hash table, which takes more room than a sort.
-_DIGEST_ROW, _BAND_ROW, _CANDIDATE_ROW = 200, 48, 640
+_DIGEST_ROW, _BAND_ROW, _CANDIDATE_ROW = 200, 48, 768
 _LARGEST_CLUSTERS = 10
 _REASONS = pa.array([["threshold"], ["exact"]], pa.large_list(pa.large_string()))
 
@@ -46,7 +46,7 @@ class _Search:
         self.count = 0
         signed_as = recipe.banding and (recipe.shingle_size, recipe.banding.slots)
         for shard in in_dedup_order(corpus.shards, recipe):
-            signatures = job.folder.derived("signatures", shard.text_key, signed_as, VERSION)
+            signatures = job.folder.derived("signatures", shard.text_key, signed_as, VERSION, suffix=".arrow")
             self.parts.append(Part(shard, self.count, scope_of(shard, recipe), signatures))
             self.count += shard.rows
         self.part_of = {part.shard.id: part for part in self.parts}

@@ -4,18 +4,22 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy import uint32, uint64
 
 from corpus_assets.text.buffers import Texts
 from corpus_assets.text.hashing import hash_windows
+from corpus_assets.text.hashsets import find_firsts, repeat_scratch
 from corpus_assets.text.jit import kernel, step
-from corpus_assets.text.terms import scan_terms
+from corpus_assets.text.spans import copy_span
+from corpus_assets.text.terms import room_for_terms, scan_terms
 
 NO_SHINGLE = uint32(2**32 - 1)
+_AT_ONCE = 16  # shingles that meet the slots together. The room for terms has that much to spare
 
 
 class ShingleSets(NamedTuple):
-    """Document i's distinct shingle hashes are `hashes[starts[i]:ends[i]]`. None of them is 0."""
+    """Document i's distinct shingle hashes are `hashes[starts[i]:ends[i]]`."""
 
     hashes: np.ndarray
     starts: np.ndarray
@@ -33,12 +37,16 @@ def permutations(slots: int) -> np.ndarray:
     return MinHash(slots, scheme="affine32").permutations
 
 
-def sign(texts: Texts, shingle_size: int, permutations: np.ndarray) -> np.ndarray:
-    """A row of slots for each document. One that is shorter than a shingle has NO_SHINGLE in all of them."""
+def sign(texts: Texts, shingle_size: int, permutations: np.ndarray, originals: np.ndarray | None = None) -> np.ndarray:
+    """A row of slots for each document. One that is shorter than a shingle has NO_SHINGLE in all of them.
+
+    `originals` has the first exact copy of each document, so that the others need no signing.
+    """
+    originals = np.arange(len(texts.sizes)) if originals is None else originals
     signatures = np.full((len(texts.sizes), permutations.shape[1]), NO_SHINGLE)
-    room = texts.longest // 2 + 8
+    room = room_for_terms(texts.longest)
     scratch = np.empty(room, uint64), np.empty(room, uint64), np.empty(room, uint32)
-    _sign(texts, shingle_size, permutations[0].copy(), permutations[1].copy(), *scratch, signatures)
+    _sign(texts, originals, shingle_size, permutations[0].copy(), permutations[1].copy(), *scratch, signatures)
     return signatures
 
 
@@ -47,38 +55,12 @@ def has_shingles(signatures: np.ndarray) -> np.ndarray:
 
 
 def shingle_sets(texts: Texts, shingle_size: int) -> ShingleSets:
-    room = texts.longest // 2 + 2
+    room = room_for_terms(texts.longest)
     # Pages that are never written to cost no memory.
-    hashes = np.empty(int(texts.sizes.sum()) // 2 + len(texts.offsets) + 1, uint64)
+    hashes = np.empty(room_for_terms(int(texts.sizes.sum()), len(texts.sizes)), uint64)
     offsets = np.zeros(len(texts.offsets), np.int64)
-    _shingle_sets(texts, shingle_size, np.empty(room, uint64), set_table(room), hashes, offsets)
+    _shingle_sets(texts, shingle_size, np.empty(room, uint64), *repeat_scratch(room), hashes, offsets)
     return ShingleSets(hashes[: offsets[-1]], offsets[:-1].copy(), offsets[1:].copy())
-
-
-def set_table(most_items: int) -> np.ndarray:
-    """Room for `empty_set` to hold this many items."""
-    return np.empty(8 * most_items + 8, uint64)
-
-
-@step
-def empty_set(table: np.ndarray, items: int) -> uint64:
-    """Clear enough of a table that it stays at most a quarter full, and return the mask for its slots."""
-    size = 8
-    while size < 4 * items:
-        size *= 2
-    for slot in range(size):
-        table[slot] = 0
-    return uint64(size - 1)
-
-
-@step
-def slot_for(table: np.ndarray, mask: uint64, shingle: uint64) -> uint64:
-    """Where a shingle is in the table, or else the empty slot where it belongs."""
-    slot = (shingle >> uint64(1)) & mask
-    # One test for both ways to stop, since which of them applies cannot be predicted.
-    while min(table[slot], table[slot] ^ shingle) != 0:
-        slot = (slot + uint64(1)) & mask
-    return slot
 
 
 @step
@@ -89,24 +71,29 @@ def _shingle(texts: Texts, document: int, size: int, terms: np.ndarray, shingles
 
 @kernel
 def _shingle_sets(
-    texts: Texts, size: int, terms: np.ndarray, table: np.ndarray, hashes: np.ndarray, offsets: np.ndarray
+    texts: Texts,
+    size: int,
+    terms: np.ndarray,
+    keys: np.ndarray,
+    table: np.ndarray,
+    firsts: np.ndarray,
+    hashes: np.ndarray,
+    offsets: np.ndarray,
 ) -> None:
+    filled = uint64(0)
     for document in range(len(offsets) - 1):
-        shingles = hashes[offsets[document] :]
-        count = _shingle(texts, document, size, terms, shingles)
-        mask, distinct = empty_set(table, count), uint64(0)
-        for i in range(count):
-            shingle = shingles[i] | uint64(1)
-            slot = slot_for(table, mask, shingle)
-            shingles[distinct] = shingle
-            distinct += uint64(table[slot] == 0)
-            table[slot] = shingle
-        offsets[document + 1] = offsets[document] + np.int64(distinct)
+        count = _shingle(texts, document, size, terms, keys[1:])
+        find_firsts(keys, count, table, firsts)
+        for i in range(1, count + 1):
+            hashes[filled] = keys[uint64(i)]
+            filled += uint64(firsts[uint64(i)] == i)
+        offsets[document + 1] = filled
 
 
 @kernel
 def _sign(
     texts: Texts,
+    originals: np.ndarray,
     size: int,
     multipliers: np.ndarray,
     addends: np.ndarray,
@@ -116,22 +103,27 @@ def _sign(
     signatures: np.ndarray,
 ) -> None:
     for document in range(len(signatures)):
+        signature = signatures[document]
+        if originals[document] != document:
+            copy_span(signatures[originals[document]], 0, len(signature), signature, 0)
+            continue
         count = _shingle(texts, document, size, terms, shingles)
         for i in range(count):
             mixed[i] = _fmix32(uint32(shingles[i] >> uint64(32)))
-        # Shingles go four at a time, and repeating one does not move a minimum.
-        mixed[count] = mixed[count + 1] = mixed[count + 2] = mixed[0]
-        signature = signatures[document]
-        for i in range(0, count, 4):
-            _lower(signature, multipliers, addends, mixed[i], mixed[i + 1], mixed[i + 2], mixed[i + 3])
+        # Repeating a shingle does not move a minimum.
+        for i in range(_AT_ONCE):
+            mixed[uint64(count + i)] = mixed[0]
+        for i in range(0, count, _AT_ONCE):
+            _lower(signature, multipliers, addends, to_fixed_tuple(mixed[i:], _AT_ONCE))
 
 
 @step
-def _lower(signature: np.ndarray, a: np.ndarray, b: np.ndarray, w: uint32, x: uint32, y: uint32, z: uint32) -> None:
+def _lower(signature: np.ndarray, a: np.ndarray, b: np.ndarray, shingles: tuple[uint32, ...]) -> None:
     for k in range(len(signature)):
-        first = min(uint32(a[k] * w + b[k]), uint32(a[k] * x + b[k]))
-        second = min(uint32(a[k] * y + b[k]), uint32(a[k] * z + b[k]))
-        signature[k] = min(signature[k], min(first, second))
+        least = signature[k]
+        for shingle in shingles:
+            least = min(least, uint32(a[k] * shingle + b[k]))
+        signature[k] = least
 
 
 @step

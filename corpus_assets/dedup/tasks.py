@@ -11,8 +11,8 @@ from corpus_assets.dedup.candidates import bands_and_sketches, bucket_links
 from corpus_assets.dedup.exact import digests, first_copies
 from corpus_assets.dedup.verification import Candidates, Matches, verify
 from corpus_assets.recipes.dedup import DedupRecipe
+from corpus_assets.store.arrays import load_arrays, save_arrays
 from corpus_assets.store.corpus import Shard
-from corpus_assets.store.database import query, scan, write
 from corpus_assets.store.spill import gather, on_disk, pieces, scatter
 from corpus_assets.text.buffers import Texts, pack_rows, unpack_rows
 
@@ -33,14 +33,15 @@ class Part(NamedTuple):
 def store_signatures(part: Part, shingle_size: int, permutations: np.ndarray | None) -> None:
     """Digest and sign every document, whatever its verdict, so that a new threshold signs nothing again."""
     texts = Texts.of(part.shard.texts())
-    columns = {"digest": pack_rows(digests(texts))}
+    arrays = {"digests": digests(texts)}
     if permutations is not None:
-        columns["signature"] = pack_rows(minhash.sign(texts, shingle_size, permutations))
-    write(part.signatures, pa.table(columns))
+        originals = first_copies(pack_rows(arrays["digests"]))
+        arrays["signatures"] = minhash.sign(texts, shingle_size, permutations, originals)
+    save_arrays(part.signatures, **arrays)
 
 
 def scatter_digests(part: Part, wanted: np.ndarray, splits: int, spill: Path) -> Path:
-    found = unpack_rows(query(f"SELECT digest FROM {scan(part.signatures)}")["digest"], np.uint64, 4)[wanted]
+    found = load_arrays(part.signatures, "digests")["digests"][wanted]
     found[:, 0] += np.uint64(part.scope)
     rows = pa.table({"digest": pack_rows(found), "rank": part.first_rank + np.flatnonzero(wanted)})
     return scatter(spill, rows, found[:, 0] % splits, splits)
@@ -113,7 +114,6 @@ def verify_split(spills: list[Path], split: int, recipe: DedupRecipe) -> tuple[n
 def _read_bands(part: Part, wanted: np.ndarray, recipe: DedupRecipe) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The wanted rows that are long enough to have shingles, with their band keys and sketches."""
     assert recipe.banding
-    stored = query(f"SELECT signature FROM {scan(part.signatures)}")["signature"]
-    signatures = unpack_rows(stored, np.uint32, recipe.banding.slots)
+    signatures = load_arrays(part.signatures, "signatures")["signatures"]
     rows = np.flatnonzero(wanted & minhash.has_shingles(signatures))
     return rows, *bands_and_sketches(signatures[rows], recipe.banding, part.scope)

@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy import uint64
 
 from corpus_assets.dedup.candidates import disagreements, most_disagreements, root_of, unite
 from corpus_assets.dedup.indexes import Index, by_bucket, by_rare_shingle
-from corpus_assets.dedup.minhash import ShingleSets, empty_set, set_table, slot_for
+from corpus_assets.dedup.minhash import ShingleSets
+from corpus_assets.dedup.similarity import exact_similarity, parities_of, scratch_for, similarity_at_most
 from corpus_assets.text.jit import kernel, step
 
 # What one document may spend on one index. Looking at an entry costs 1.
@@ -39,7 +39,8 @@ class _Search(NamedTuple):
     transitive: bool
     effort: int
     last_compared: np.ndarray  # with which document each one was
-    table: np.ndarray  # the shingles of the document in hand
+    parities: np.ndarray
+    scratch: tuple[np.ndarray, ...]
 
 
 def verify(candidates: Candidates, threshold: float, transitive: bool) -> Matches:
@@ -58,16 +59,11 @@ def verify(candidates: Candidates, threshold: float, transitive: bool) -> Matche
     return matches
 
 
-def jaccard(sets: ShingleSets) -> float:
-    """The exact similarity of two documents."""
-    return _jaccard(sets, set_table(len(sets.hashes)))
-
-
 def _search(candidates: Candidates, index: Index, spare: Index | None, threshold: float, transitive: bool) -> Matches:
     count, sets = len(candidates.families), candidates.sets
     matches = Matches(np.full(count, -1), np.zeros(count), np.arange(count), np.zeros(count, bool))
-    table = set_table(int((sets.ends - sets.starts).max(initial=0)))
-    search = _Search(float(threshold), most_disagreements(threshold), transitive, EFFORT, np.full(count, -1), table)
+    room = np.full(count, -1), parities_of(sets), scratch_for(sets)
+    search = _Search(float(threshold), most_disagreements(threshold), transitive, EFFORT, *room)
     _match_all(candidates, index, spare or index, 2 if spare else 1, search, matches)
     return matches
 
@@ -103,7 +99,7 @@ def _join(document: int, index: Index) -> None:
 @step
 def _match(document: int, candidates: Candidates, index: Index, search: _Search, matches: Matches) -> bool:
     """Compare a document with those in its lists, and say whether it got through them all."""
-    effort, mask = 0, uint64(0)
+    effort = 0
     for number in index.searches[index.search_starts[document] : index.search_starts[document + 1]]:
         entry, end = index.starts[number], index.ends[number]
         while entry < end:
@@ -120,8 +116,9 @@ def _match(document: int, candidates: Candidates, index: Index, search: _Search,
                 continue
             search.last_compared[other] = document
             effort += _EXACT_CHECK
-            mask = mask or _load(candidates.sets, document, search.table)
-            similarity = _similarity(candidates.sets, document, other, search.table, mask)
+            if similarity_at_most(candidates.sets, search.parities, document, other) < search.threshold:
+                continue
+            similarity = exact_similarity(candidates.sets, document, other, search.scratch)
             if similarity >= search.threshold:
                 _link(document, other, similarity, search.transitive, matches)
     return True
@@ -165,25 +162,3 @@ def _link(document: int, twin: int, similarity: float, transitive: bool, matches
         next_document, next_similarity = matches.twins[document], matches.similarities[document]
         matches.twins[document], matches.similarities[document] = twin, similarity
         document, twin, similarity = next_document, document, next_similarity
-
-
-@step
-def _load(sets: ShingleSets, document: int, table: np.ndarray) -> uint64:
-    mask = empty_set(table, sets.ends[document] - sets.starts[document])
-    for shingle in sets.hashes[sets.starts[document] : sets.ends[document]]:
-        table[slot_for(table, mask, shingle)] = shingle
-    return mask
-
-
-@step
-def _similarity(sets: ShingleSets, loaded: int, other: int, table: np.ndarray, mask: uint64) -> float:
-    shared = 0
-    for shingle in sets.hashes[sets.starts[other] : sets.ends[other]]:
-        shared += table[slot_for(table, mask, shingle)] != 0
-    either = sets.ends[loaded] - sets.starts[loaded] + sets.ends[other] - sets.starts[other] - shared
-    return shared / max(either, 1)
-
-
-@kernel
-def _jaccard(sets: ShingleSets, table: np.ndarray) -> float:
-    return _similarity(sets, 0, 1, table, _load(sets, 0, table))

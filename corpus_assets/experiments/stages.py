@@ -17,8 +17,8 @@ class Stage(NamedTuple):
 
 # By the name of each one's recipe section.
 STAGES = {
-    "filter": Stage("filtered_corpus", "corpus_assets.filtering.stage:filter_corpus", 1),
-    "dedup": Stage("deduplicated_corpus", "corpus_assets.dedup.stage:deduplicate_corpus", 1),
+    "filter": Stage("filtered_corpus", "corpus_assets.filtering.stage:filter_corpus", 2),
+    "dedup": Stage("deduplicated_corpus", "corpus_assets.dedup.stage:deduplicate_corpus", 2),
     "decontaminate": Stage(
         "decontaminated_corpus", "corpus_assets.dedup.decontamination.stage:decontaminate_corpus", 1
     ),

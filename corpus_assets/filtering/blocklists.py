@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 from numpy import uint64
 
 from corpus_assets.errors import CorpusError
-from corpus_assets.filtering.hashsets import contains, hash_set
 from corpus_assets.text.buffers import Texts
 from corpus_assets.text.hashing import mix64
+from corpus_assets.text.hashsets import contains, hash_set
 from corpus_assets.text.jit import kernel, step
 from corpus_assets.text.words import Tokens, flag_bytes, parts, tokenize
 

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy import uint64
 
-from corpus_assets.filtering.hashsets import find_firsts, repeat_scratch
 from corpus_assets.filtering.pages import Pages
 from corpus_assets.text.bits import BLOCK, bits_with, count_bits, eight_bytes, first_bits
 from corpus_assets.text.hashing import mix64
+from corpus_assets.text.hashsets import find_firsts, repeat_scratch
 from corpus_assets.text.jit import kernel, step
 from corpus_assets.text.lines import count_breaks, last_character
 from corpus_assets.text.sentences import is_end_mark

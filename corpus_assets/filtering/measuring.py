@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from corpus_assets.filtering.learned.model import Model, Scorers
 from corpus_assets.filtering.steps import Step, function
 from corpus_assets.recipes.settings import FilterSettings
+from corpus_assets.store.arrays import load_arrays
 from corpus_assets.store.corpus import Shard
 from corpus_assets.store.database import query, scan, write
 
@@ -33,7 +34,7 @@ def measure_shard(
     texts, urls = shard.texts(), None
     if any(step.reads_urls for step in files):
         urls = query(f"SELECT url FROM {scan(shard.raw)}")["url"].combine_chunks()
-    mapped = {name: np.asarray(np.load(path, mmap_mode="r")) for name, path in tables.items()}
+    mapped = {name: load_arrays(path)["table"] for name, path in tables.items()}
     measured: dict[Step, list[dict[str, np.ndarray]]] = {step: [] for step in files}
     changed, edited = [], []
     for documents in in_parts(texts, urls, settings, mapped, scorers or Scorers()):

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64
 
-from corpus_assets.filtering.hashsets import find_firsts, repeat_scratch
 from corpus_assets.filtering.pages import Columns, Pages, ratio
 from corpus_assets.text.bits import BLOCK, bits_between, bits_with, count_bits, first_bits
 from corpus_assets.text.hashing import hash_windows
+from corpus_assets.text.hashsets import find_firsts, repeat_scratch
 from corpus_assets.text.jit import kernel, step
 from corpus_assets.text.words import IN_WORD, LETTER, VISIBLE
 

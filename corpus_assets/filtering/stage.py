@@ -5,8 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from corpus_assets.errors import did_you_mean
 from corpus_assets.filtering import verdicts
 from corpus_assets.filtering.learned.facts import model_facts
@@ -19,8 +17,8 @@ from corpus_assets.filtering.steps import REDACT, Step, function, needed_steps
 from corpus_assets.recipes.filter import FilterRecipe
 from corpus_assets.recipes.settings import CLASSIFIERS, PERPLEXITY_RULES, QUALITY_RULES, FilterSettings
 from corpus_assets.recipes.signals import LINE_EDITS
+from corpus_assets.store.arrays import save_arrays
 from corpus_assets.store.corpus import Block, Corpus, Shard
-from corpus_assets.store.files import atomically
 from corpus_assets.store.workers import Job
 
 if TYPE_CHECKING:
@@ -103,10 +101,9 @@ def _measuring_tasks(
 
 def _prepared(job: Job, step: Step, settings: FilterSettings) -> Path:
     """The step's array, as a file that all workers map into memory."""
-    path = job.folder.derived("tables", step.key(settings), suffix=".npy")
+    path = job.folder.derived("tables", step.key(settings), suffix=".arrow")
     if not path.exists():
-        with atomically(path) as temporary, temporary.open("wb") as file:
-            np.save(file, function(step.prepare)(*step.values(settings)))
+        save_arrays(path, table=function(step.prepare)(*step.values(settings)))
     return path
 
 

@@ -6,9 +6,9 @@ from itertools import product
 import numpy as np
 from numpy import uint64
 
-from corpus_assets.filtering.hashsets import contains, hash_set
 from corpus_assets.filtering.pages import Columns, Pages, ratio
 from corpus_assets.text.buffers import Texts
+from corpus_assets.text.hashsets import contains, hash_set
 from corpus_assets.text.jit import kernel
 
 # stopwords-iso's English list holds the likes of "buy" and "now", which spam is made of.

@@ -8,8 +8,8 @@ import numpy as np
 from numpy import uint64
 
 from corpus_assets.errors import CorpusError
-from corpus_assets.models.arrays import frozen, load_arrays, save_arrays
 from corpus_assets.models.scanning import Terms, check_training_size, chunks
+from corpus_assets.store.arrays import frozen, load_arrays, save_arrays
 from corpus_assets.text.buffers import Texts
 from corpus_assets.text.jit import kernel
 
@@ -18,7 +18,6 @@ FOLDS = 5  # one is held out
 # The penalty is on the mean loss, so that more examples do not drive all scores to 0 and 1, where
 # the Pareto rule would be a plain cut.
 _PENALTY = 3e-4
-_KIND = "quality classifier, version 1"
 
 
 class Features(NamedTuple):
@@ -62,11 +61,11 @@ class QualityClassifier:
     def save(self, path: Path) -> Path:
         auc = [] if self.held_out_auc is None else [self.held_out_auc]
         arrays = {"weights": self.weights, "bias": np.array([self.bias]), "auc": np.array(auc)}
-        return save_arrays(path, _KIND, arrays)
+        return save_arrays(path, **arrays)
 
     @classmethod
     def load(cls, path: Path) -> "QualityClassifier":
-        arrays = load_arrays(path, _KIND)
+        arrays = load_arrays(path)
         return cls(arrays["weights"], arrays["bias"].item(), next(iter(arrays["auc"].tolist()), None))
 
 

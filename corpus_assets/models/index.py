@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64
 
-from corpus_assets.models.arrays import frozen
+from corpus_assets.store.arrays import frozen
 from corpus_assets.text.hashing import mix64
 from corpus_assets.text.jit import kernel, step
 from corpus_assets.text.prefetch import AHEAD, prefetch

@@ -3,11 +3,11 @@
 import numpy as np
 
 from corpus_assets.errors import CorpusError
-from corpus_assets.models.arrays import frozen
 from corpus_assets.models.index import Index
 from corpus_assets.models.ngrams import BACKOFF, ORDER, PROBABILITY, NgramModel, halves, lengthen
 from corpus_assets.models.scanning import check_training_size, chunks
 from corpus_assets.models.vocabulary import START, Vocabulary
+from corpus_assets.store.arrays import frozen
 from corpus_assets.text.buffers import Texts
 
 # For counts of 0, 1, 2 and more, when the text is too small or too regular to estimate them. As in KenLM.

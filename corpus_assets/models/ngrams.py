@@ -6,18 +6,17 @@ from pathlib import Path
 import numpy as np
 from numpy import uint64
 
-from corpus_assets.models.arrays import load_arrays, save_arrays
 from corpus_assets.models.index import Index
 from corpus_assets.models.perplexity import Likelihoods
 from corpus_assets.models.scanning import chunks
 from corpus_assets.models.vocabulary import START, UNKNOWN, Vocabulary
+from corpus_assets.store.arrays import load_arrays, save_arrays
 from corpus_assets.text.buffers import Texts
 from corpus_assets.text.jit import kernel
 from corpus_assets.text.prefetch import AHEAD, prefetch
 
 ORDER = 5
 PROBABILITY, BACKOFF = 0, 1
-_KIND = "n-gram model, version 1"
 _ONE = uint64(1)
 
 
@@ -64,13 +63,13 @@ class NgramModel:
         indexes = (self.vocabulary.terms, *self.longer)
         for n, (index, weights) in enumerate(zip(indexes, self.weights, strict=True), 1):
             arrays |= {f"keys{n}": index.keys, f"slots{n}": index.slots, f"weights{n}": weights}
-        return save_arrays(path, _KIND, arrays)
+        return save_arrays(path, **arrays)
 
     @classmethod
     def load(cls, path: Path) -> "NgramModel":
-        arrays, orders = load_arrays(path, _KIND), range(1, ORDER + 1)
+        arrays, orders = load_arrays(path), range(1, ORDER + 1)
         terms, *longer = (Index(arrays[f"keys{n}"], arrays[f"slots{n}"]) for n in orders)
-        weights = tuple(arrays[f"weights{n}"].reshape(-1, 2) for n in orders)
+        weights = tuple(arrays[f"weights{n}"] for n in orders)
         vocabulary = Vocabulary(terms, Texts(arrays["data"], arrays["offsets"]))
         return cls(vocabulary, tuple(longer), weights, bool(arrays["fixed"][0]))
 

@@ -9,7 +9,7 @@ import numpy as np
 from corpus_assets.errors import CorpusError
 from corpus_assets.text.buffers import Texts
 from corpus_assets.text.jit import kernel
-from corpus_assets.text.terms import scan_terms
+from corpus_assets.text.terms import room_for_terms, scan_terms
 
 # Training is in memory, and numbers its tokens in 32 bits.
 MAX_TRAINING_BYTES = 10**9
@@ -33,7 +33,7 @@ class Terms(NamedTuple):
 
 def room_for(texts: Texts) -> int:
     """More than the terms that the documents can hold."""
-    return int(texts.offsets[-1] - texts.offsets[0]) // 2 + len(texts.offsets) + 2
+    return room_for_terms(int(texts.sizes.sum()), len(texts.sizes))
 
 
 def chunks(texts: Texts) -> Iterator[Texts]:

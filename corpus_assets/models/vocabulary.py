@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpus_assets.models.arrays import frozen
 from corpus_assets.models.index import Index
 from corpus_assets.models.scanning import Terms, check_training_size, room_for
+from corpus_assets.store.arrays import frozen
 from corpus_assets.text.buffers import Texts
 
 # A word's number is its row in the index. These three come before the terms, and are their own keys.

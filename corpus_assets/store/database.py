@@ -11,6 +11,7 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
+from corpus_assets.store.allocator import keep_freed_memory
 from corpus_assets.store.files import atomically
 
 # 1.4 clients can read these files. They need no log, being renamed when whole. With larger blocks a small table
@@ -43,6 +44,7 @@ def limit(*, memory: int, spill: Path) -> None:
     limits = {"memory_limit": f"{memory}B", "temp_directory": str(own_spill)}
     if getattr(_local, "limits", None) != limits:
         release()
+        keep_freed_memory()
         _local.limits = limits
 
 

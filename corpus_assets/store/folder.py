@@ -78,7 +78,7 @@ class DataFolder:
         return list(self.root.glob(f"{RAW_SHARDS}/{_HEX_NAME}.duckdb"))
 
     def derived_files(self) -> list[Path]:
-        ours = (".duckdb", ".json", ".npy", ".arrow", ".arpa", ".corrupt")
+        ours = (".duckdb", ".json", ".arrow", ".arpa", ".corrupt")
         return [path for path in self.cache.glob(f"*/{_HEX_NAME}.*") if path.suffix in ours]
 
     def lock(self, *name: str, shared: bool = False) -> AbstractContextManager[None]:

@@ -6,19 +6,27 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from corpus_assets.store.allocator import release_freed_memory
+
+_LARGE_SPLIT = 48 * 2**20
+
 
 def scatter(path: Path, rows: pa.Table, split_of_row: np.ndarray, splits: int) -> Path:
     """Write a scratch file with one record batch for each split. Rows keep their order within a split."""
     if splits > 1:
         # NumPy sorts 16-bit keys by radix, in linear time.
         rows = rows.take(np.argsort(split_of_row.astype(np.min_scalar_type(splits)), kind="stable"))
-    whole = pa.record_batch([column.combine_chunks() for column in rows.columns], schema=rows.schema)
+    whole = pa.record_batch([_one_array(column) for column in rows.columns], schema=rows.schema)
     nothing = whole.take(np.zeros(0, int))  # an empty slice would be written with all of its offsets
     counts = np.bincount(split_of_row.astype(np.int64), minlength=splits)
     with pa.OSFile(str(path), "wb") as file, pa.ipc.new_file(file, rows.schema) as writer:
         for end, count in zip(np.cumsum(counts), counts, strict=True):
             writer.write_batch(whole.slice(end - count, count) if count else nothing)
     return path
+
+
+def _one_array(column: pa.ChunkedArray) -> pa.Array:
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()  # which would copy a lone one
 
 
 def pieces(paths: Iterable[Path], split: int, columns: Sequence[str] = ()) -> Iterator[pa.RecordBatch]:
@@ -32,8 +40,10 @@ def pieces(paths: Iterable[Path], split: int, columns: Sequence[str] = ()) -> It
 
 def gather(paths: Iterable[Path], split: int, columns: Sequence[str] = ()) -> pa.Table:
     """One split's rows, in the order of the files."""
-    pa.default_memory_pool().release_unused()  # or the last split's memory would count on top of this one's
-    return pa.Table.from_batches(list(pieces(paths, split, columns)))
+    rows = pa.Table.from_batches(list(pieces(paths, split, columns)))
+    if rows.nbytes > _LARGE_SPLIT:
+        release_freed_memory()  # or what earlier tasks left would count on top of this one's sorting
+    return rows
 
 
 def on_disk(path: Path, count: int, dtype: type) -> np.ndarray:

@@ -17,7 +17,8 @@ def _load(context: Any, builder: Any, signature: Any, arguments: Any, kind: Any,
     """`size` bytes of the first argument from the second. Near the array's end they go through a copy."""
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     source, left = builder.gep(array.data, [arguments[1]]), builder.sub(array.nitems, arguments[1])
-    padded = cgutils.alloca_once(builder, kind)
+    with builder.goto_entry_block():
+        padded = builder.alloca(kind)  # numba's own helper would clear it on every call
     whole, inside = builder.block, builder.bitcast(source, padded.type)
     with builder.if_then(builder.icmp_signed("<", left, _MASK(size)), likely=False):
         builder.store(kind(None), padded)
@@ -30,9 +31,9 @@ def _load(context: Any, builder: Any, signature: Any, arguments: Any, kind: Any,
     return builder.load(address, align=1)
 
 
-def _spread(builder: Any, byte: Any) -> Any:
-    first = builder.insert_element(_BYTES(None), byte, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), BLOCK)(None))
+def _spread(builder: Any, byte: Any, count: int = BLOCK) -> Any:
+    first = builder.insert_element(ir.VectorType(_BYTE, count)(None), byte, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), count)(None))
 
 
 def _test(compare: Callable[..., Any]) -> Callable[..., Any]:
@@ -73,6 +74,26 @@ def eight_bytes(_: Any, array: Any, at: Any) -> Any:
         return _load(context, builder, signature, arguments, _MASK, 8)
 
     return types.uint64(array, types.int64), generate
+
+
+@intrinsic
+def sixteen_bytes(_: Any, array: Any, start: Any, end: Any, lower_case: Any) -> Any:
+    """A span's first bytes as two numbers, with zeros past its end, and A to Z in lower case if asked."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        _, start, end, lower_case = arguments
+        lanes = ir.VectorType(_BYTE, 16)
+        block, size = _load(context, builder, signature, arguments, lanes, 16), builder.sub(end, start)
+        size = builder.select(builder.icmp_signed("<", size, _MASK(16)), size, _MASK(16))
+        inside = builder.icmp_signed("<", lanes(list(range(16))), _spread(builder, builder.trunc(size, _BYTE), 16))
+        capitals = builder.icmp_unsigned("<", builder.sub(block, lanes(ord("A"))), lanes(26))
+        lowered = builder.select(capitals, builder.add(block, lanes(0x20)), block)
+        block = builder.select(inside, builder.select(lower_case, lowered, block), lanes(None))
+        halves = builder.bitcast(block, ir.VectorType(_MASK, 2))
+        numbers = [builder.extract_element(halves, _MASK(half)) for half in range(2)]
+        return context.make_tuple(builder, signature.return_type, numbers)
+
+    return types.UniTuple(types.uint64, 2)(array, types.int64, types.int64, types.boolean), generate
 
 
 @intrinsic

@@ -19,20 +19,29 @@ def mix64(value: uint64) -> uint64:
 
 @step
 def hash_windows(hashes: np.ndarray, width: int, out: np.ndarray) -> int:
-    """Write a hash of each run of `width` neighbours in `hashes` to `out`, and return how many there are."""
+    """Write a hash of each run of `width` neighbours in `hashes` to `out`, and return how many there are.
+
+    `out` needs room for all of `hashes`.
+    """
     count = len(hashes) - width + 1
     if count <= 0:
         return 0
-    rolling, leaving = uint64(0), uint64(1)
-    for i in range(width - 1):
-        rolling = rolling * _ROLL + hashes[i]
-        leaving *= _ROLL
-    entering = hashes[width - 1 :]
+    # The windows grow by the binary digits of the width. Unlike rolling one along, each pass is vectorized.
+    digit, grown, power, windows = 1, 1, _ROLL, hashes
+    while 2 * digit <= width:
+        digit *= 2
+    while digit := digit // 2:
+        _join_windows(windows, power, windows[grown:], len(hashes) - 2 * grown + 1, out)
+        grown, power, windows = 2 * grown, power * power, out
+        if width & digit:
+            _join_windows(out, _ROLL, hashes[grown:], len(hashes) - grown, out)
+            grown, power = grown + 1, power * _ROLL
     for i in range(count):
-        rolling = rolling * _ROLL + entering[i]
-        out[i] = rolling
-        rolling -= hashes[i] * leaving
-    # A loop of its own, so that it is vectorized.
-    for i in range(count):
-        out[i] = mix64(out[i])
+        out[i] = mix64(windows[i])
     return count
+
+
+@step
+def _join_windows(left: np.ndarray, power: uint64, right: np.ndarray, count: int, out: np.ndarray) -> None:
+    for i in range(count):
+        out[uint64(i)] = left[uint64(i)] * power + right[uint64(i)]

@@ -8,15 +8,13 @@ from corpus_assets.text.bits import (
     bits_between,
     bits_with,
     count_bits,
-    eight_bytes,
     first_bits,
     folded_product,
+    sixteen_bytes,
 )
 from corpus_assets.text.jit import step
 
 SALTS = uint64(0xA0761D6478BD642F), uint64(0xE7037ED1A0B428DB), uint64(0x8EBC6AF09C88C6E3)
-# Of 16 bytes read as two numbers, the masks that keep the first 0 to 16.
-_LOW, _HIGH = (np.array([(256**size - 1) >> shift & 2**64 - 1 for size in range(17)], uint64) for shift in (0, 64))
 
 
 @step
@@ -36,22 +34,25 @@ def count_flagged(flags: np.ndarray, start: int, end: int, flag: np.uint8) -> in
 
 
 @step
-def sixteen_bytes(text: np.ndarray, start: int, end: int, set_bits: uint64) -> tuple[uint64, uint64]:
-    """The span's first bytes as two numbers, with some bits set, and zeros past its end."""
-    size = uint64(min(end - start, 16))
-    return (eight_bytes(text, start) | set_bits) & _LOW[size], (eight_bytes(text, start + 8) | set_bits) & _HIGH[size]
+def absorb(value: uint64, low: uint64, high: uint64) -> uint64:
+    """A running hash after sixteen more bytes."""
+    return folded_product(low ^ SALTS[0], high ^ SALTS[1] ^ value)
+
+
+@step
+def absorb_span(value: uint64, text: np.ndarray, start: int, end: int, lower_case: bool) -> uint64:
+    """Sixteen bytes at a time, so that nearly every word takes one turn and no branch is mispredicted."""
+    while True:
+        low, high = sixteen_bytes(text, start, end, lower_case)
+        value = absorb(value, low, high)
+        start += 16
+        if start >= end:
+            return value
 
 
 @step
 def hash_span(text: np.ndarray, start: int, end: int) -> uint64:
-    """Sixteen bytes at a time, so that nearly every word takes one turn and no branch is mispredicted."""
-    value = uint64(end - start) * SALTS[2]
-    while True:
-        low, high = sixteen_bytes(text, start, end, uint64(0))
-        value = folded_product(low ^ SALTS[0], high ^ SALTS[1] ^ value)
-        start += 16
-        if start >= end:
-            return folded_product(value, SALTS[2])
+    return folded_product(absorb_span(uint64(end - start) * SALTS[2], text, start, end, False), SALTS[2])
 
 
 @step

@@ -88,6 +88,18 @@ def _append(point: uint64, text: np.ndarray, at: uint64) -> uint64:
     return point << uint64(6) | uint64(text[at]) & uint64(0x3F)
 
 
+@step
+def encode(point: uint64) -> uint64:
+    """A code point's UTF-8 bytes as one number, the first lowest."""
+    if point < 0x80:
+        return point
+    encoded, marker, room = uint64(0), uint64(0x80), uint64(0x40)
+    while point >= room:
+        encoded = (encoded | uint64(0x80) | point & uint64(0x3F)) << uint64(8)
+        point, marker, room = point >> uint64(6), marker | room, room >> uint64(1)
+    return encoded | marker | point
+
+
 def ascii_table(entry: Callable[[str], int], dtype: type = np.uint8) -> np.ndarray:
     """A look-up table by byte for a kernel's fast path. Bytes past ASCII map to 0."""
     return np.array([entry(chr(byte)) if byte < 128 else 0 for byte in range(256)], dtype)

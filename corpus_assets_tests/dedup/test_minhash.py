@@ -1,3 +1,4 @@
+import numba
 import numpy as np
 import pytest
 from datasketch import MinHash, MinHashLSH
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 from corpus_assets import CorpusError, MinHashDeduplicator
 from corpus_assets.dedup.candidates import bands_and_sketches, most_disagreements
 from corpus_assets.dedup.minhash import permutations, shingle_sets, sign
+from corpus_assets.dedup.similarity import parities_of, similarity_at_most
 from corpus_assets.recipes.dedup import Banding
 from corpus_assets.text.buffers import Texts
 from corpus_assets_tests.corpora import words
@@ -33,6 +35,18 @@ def test_signatures_equal_datasketchs_on_the_same_shingle_hashes(text, slots, si
 def test_jaccard_is_exact(a, b, size):
     expected = 1.0 if not b else jaccard(shingles(a, size), shingles(a + b, size))
     assert MinHashDeduplicator(shingle_size=size).jaccard(a, a + b) == expected
+
+
+@numba.njit
+def _at_most(sets, parities):
+    return similarity_at_most(sets, parities, 0, 1)
+
+
+@given(st.integers(0, 3000), st.integers(1, 3000) | st.integers(1, 30))
+def test_the_quick_bound_is_never_below_the_similarity_and_is_close_for_small_differences(shared, own):
+    sets, exact = shingle_sets(Texts.of(pair(shared, own, seed=0)), 5), shared / (shared + 2 * own)
+    bound = _at_most(sets, parities_of(sets))
+    assert exact <= bound <= (exact + 0.05 if own <= 30 and shared >= 200 else 1)
 
 
 @pytest.mark.parametrize(("shared", "own"), [(40, 80), (100, 50), (160, 20)])

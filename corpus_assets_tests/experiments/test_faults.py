@@ -81,7 +81,7 @@ def finished_files(folder):
     return {
         path: path.stat().st_ino
         for place in ("shards", "cache/signals", "cache/signatures")
-        for path in folder.root.glob(f"{place}/*.duckdb")
+        for path in folder.root.glob(f"{place}/[0-9a-f]*")
     }
 
 

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from corpus_assets.errors import CorpusError
 from corpus_assets.models.classifier import Features, QualityClassifier, train_classifier
-from corpus_assets.models.ngrams import NgramModel
 from corpus_assets.text.buffers import Texts
 from corpus_assets_tests.reference.prose import prose
 from corpus_assets_tests.reference.terms import terms
@@ -57,11 +56,6 @@ def test_a_saved_classifier_is_reproducible_and_scores_the_same(examples, tmp_pa
     loaded = QualityClassifier.load(tmp_path / "a")
     assert loaded.held_out_auc == (None if examples == 1 else 1)
     assert np.array_equal(loaded.score(Texts.of(GOOD + BAD)), model.score(Texts.of(GOOD + BAD)))
-
-
-def test_a_classifier_is_not_taken_for_a_language_model(tmp_path):
-    with pytest.raises(CorpusError, match="not a readable n-gram model"):
-        NgramModel.load(train(GOOD, BAD).save(tmp_path / "model"))
 
 
 def test_a_kind_without_examples_is_refused():

@@ -140,7 +140,7 @@ def test_a_saved_model_is_reproducible_and_scores_the_same(training, vocabulary_
 def test_a_truncated_model_is_refused(tmp_path):
     path = train(["a b"]).save(tmp_path / "model")
     path.write_bytes(path.read_bytes()[:-100])
-    with pytest.raises(CorpusError, match="train again"):
+    with pytest.raises(CorpusError, match="corrupt"):
         NgramModel.load(path)
 
 

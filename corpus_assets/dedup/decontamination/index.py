@@ -1,6 +1,5 @@
 """The n-grams of the evaluation items, sorted by fingerprint, with a filter that rules out most text."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ from corpus_assets.dedup.decontamination.items import Items
 from corpus_assets.text.buffers import Texts
 from corpus_assets.text.hashing import hash_windows, mix64
 from corpus_assets.text.jit import kernel, step
-from corpus_assets.text.terms import scan_terms
+from corpus_assets.text.terms import room_for_terms, scan_terms
 from corpus_assets.text.unicode import DIGIT, decode, kind_of
 
 SHORTEST_FIELD, MOST_ITEMS = 8, 10
@@ -29,20 +28,11 @@ class Index(NamedTuple):
     has_length: np.ndarray  # whether any entry has 0, 1, ... n terms
     openings: np.ndarray  # a Bloom filter of the entries' first terms
 
-    def save(self, folder: Path) -> None:
-        for name, array in self._asdict().items():
-            np.save(folder / name, array)
-
-    @classmethod
-    def load(cls, folder: Path) -> "Index":
-        """Mapped, so that the workers of one machine share it."""
-        return cls(*(np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in cls._fields))
-
 
 def build_index(items: Items, ngram_size: int) -> Index:
     texts = Texts.of(items.texts)
     grams = np.empty((5, len(texts.data) // 2 + len(texts.offsets)), uint64)
-    count = _list_grams(*texts, ngram_size, *np.empty((5, texts.longest // 2 + 2), uint64), grams)
+    count = _list_grams(*texts, ngram_size, *np.empty((5, room_for_terms(texts.longest)), uint64), grams)
     counted = _counted(grams[:, :count], items)
     openings = np.zeros(1 << (len(counted) // 2).bit_length(), uint64)
     _fill_filter(grams[_OPENING][counted], openings)

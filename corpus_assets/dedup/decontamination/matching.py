@@ -8,12 +8,13 @@ import pyarrow as pa
 from numpy import uint64
 
 from corpus_assets.dedup.decontamination.index import SHORTEST_FIELD, Index, extend, filter_bits
+from corpus_assets.store.arrays import load_arrays
 from corpus_assets.store.corpus import Shard
 from corpus_assets.store.database import write
 from corpus_assets.text.buffers import Texts
 from corpus_assets.text.hashing import hash_windows
 from corpus_assets.text.jit import kernel, step
-from corpus_assets.text.terms import scan_terms
+from corpus_assets.text.terms import room_for_terms, scan_terms
 
 _ROW, _FIELD, _MATCHED = range(3)
 _SPARE_MATCHES = 2**16
@@ -28,9 +29,9 @@ class _Tally(NamedTuple):
     matches: np.ndarray
 
 
-def store_matches(shard: Shard, index_folder: Path, path: Path) -> None:
+def store_matches(shard: Shard, index_file: Path, path: Path) -> None:
     """Scan every document, whatever its verdict, so that a new threshold scans nothing again."""
-    index, texts = Index.load(index_folder), Texts.of(shard.texts())
+    index, texts = Index(**load_arrays(index_file)), Texts.of(shard.texts())
     fields = len(index.field_sizes)
     tally = _Tally(
         entry_stamps=np.zeros(len(index.low), np.int32),
@@ -38,7 +39,7 @@ def store_matches(shard: Shard, index_folder: Path, path: Path) -> None:
         match_of_field=np.zeros(fields, np.int32),
         matches=np.empty((fields + _SPARE_MATCHES, 3), np.int32),
     )
-    scratch = np.empty((2, texts.longest // 2 + 2), uint64)
+    scratch = np.empty((2, room_for_terms(texts.longest)), uint64)
     found, row = [tally.matches[:0]], 0
     while row < shard.rows:
         row, count = _match(*texts, row, index, *scratch, tally)

@@ -10,12 +10,13 @@ from corpus_assets.dedup.decontamination.index import build_index
 from corpus_assets.dedup.decontamination.items import Items
 from corpus_assets.dedup.decontamination.matching import store_matches
 from corpus_assets.recipes.dedup import DecontaminateRecipe
+from corpus_assets.store.arrays import save_arrays
 from corpus_assets.store.corpus import Block, Corpus
 from corpus_assets.store.database import query, scan
 from corpus_assets.store.files import fingerprint
 from corpus_assets.store.workers import Job
 
-VERSION = 1
+VERSION = 2
 _SHOWN_IDS = 10
 _REASONS = pa.array([["eval_sets"]], pa.large_list(pa.large_string()))
 
@@ -29,8 +30,8 @@ def remove_contaminated(
     matches = {shard.id: job.folder.derived("matches", shard.text_key, content) for shard in corpus.shards}
     if new := [shard for shard in corpus.shards if not matches[shard.id].exists()]:
         with job.folder.scratch() as scratch:
-            index.save(scratch)
-            scans = [(shard, scratch, matches[shard.id]) for shard in new]
+            index_file = save_arrays(scratch / "index.arrow", **index._asdict())
+            scans = [(shard, index_file, matches[shard.id]) for shard in new]
             list(job.map("Matching evaluation items", store_matches, scans, size=sum(s.bytes for s in new)))
 
     tasks = [(block, [matches[s.id] for s in block.shards], recipe.min_overlap) for block in corpus.blocks]

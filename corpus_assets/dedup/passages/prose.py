@@ -4,13 +4,13 @@ import numpy as np
 from numpy import uint8, uint64
 
 from corpus_assets.dedup.passages.windows import END, REACH, START, Units, Windows, fingerprint_windows
-from corpus_assets.text.bits import BLOCK, bits_between, first_bits, folded_product, take_bit
+from corpus_assets.text.bits import BLOCK, bits_between, first_bits, folded_product, sixteen_bytes, take_bit
 from corpus_assets.text.buffers import Texts
 from corpus_assets.text.jit import kernel, step
 from corpus_assets.text.lines import scan_lines
 from corpus_assets.text.sentences import scan_sentences
-from corpus_assets.text.spans import SALTS, sixteen_bytes
-from corpus_assets.text.unicode import DIGIT, decode, fold, kind_of
+from corpus_assets.text.spans import SALTS
+from corpus_assets.text.unicode import DIGIT, decode, encode, fold, kind_of
 
 _ZERO = uint64(ord("0"))
 
@@ -89,7 +89,12 @@ def _fold_all(text: np.ndarray, start: int, end: int, digits_as_zero: bool, out:
     at, size = uint64(start), uint64(0)
     while at < uint64(end):
         point, at = decode(text, at)
-        size = _encode(_folded(point, digits_as_zero), out, size)
+        encoded = encode(_folded(point, digits_as_zero))
+        while True:
+            out[size] = encoded & uint64(0xFF)
+            encoded, size = encoded >> uint64(8), size + uint64(1)
+            if not encoded:
+                break
     return np.int64(size)  # type: ignore[return-value]
 
 
@@ -99,23 +104,11 @@ def _folded(point: uint64, digits_as_zero: bool) -> uint64:
 
 
 @step
-def _encode(point: uint64, out: np.ndarray, at: uint64) -> uint64:
-    if point < 0x80:
-        out[at] = point
-        return at + uint64(1)
-    size = 2 + (point >= 0x800) + (point >= 0x10000)
-    for i in range(size - 1, 0, -1):
-        out[at + uint64(i)], point = uint64(0x80) | point & uint64(0x3F), point >> uint64(6)
-    out[at] = uint64(0xF00 >> size) | point
-    return at + uint64(size)
-
-
-@step
 def _hash_twice(text: np.ndarray, start: int, end: int) -> tuple[uint64, uint64]:
     """Two unrelated hashes of a range. No salt is valid UTF-8, so no text cancels one."""
     low, high = uint64(end - start) * SALTS[2], uint64(end - start) * SALTS[1]
     for at in range(start, end, 16):
-        first, second = sixteen_bytes(text, at, end, uint64(0))
+        first, second = sixteen_bytes(text, at, end, False)
         low = folded_product(first ^ SALTS[0], second ^ SALTS[1] ^ low)
         high = folded_product(second ^ SALTS[2], first ^ SALTS[0] ^ high)
     return low, high

@@ -8,6 +8,7 @@ from numpy import uint64
 from corpus_assets.text.buffers import Texts
 from corpus_assets.text.hashing import hash_windows
 from corpus_assets.text.jit import step
+from corpus_assets.text.terms import room_for_terms
 
 # The columns of a window's span, in bytes. A window that starts before another's REACH joins its cut.
 START, END, REACH = range(3)
@@ -36,7 +37,7 @@ class Units(NamedTuple):
 
     @classmethod
     def room_for(cls, texts: Texts) -> "Units":
-        count = texts.longest // 2 + 2
+        count = room_for_terms(texts.longest)
         return cls(*np.empty((3, count), uint64), *np.empty((2, count), np.int32))
 
 

@@ -11,7 +11,7 @@ from corpus_assets.store.files import Manifest
 from corpus_assets.store.folder import DataFolder
 from corpus_assets.store.workers import Job
 
-VERSION = 1  # raise it when the same text would give another sample or model
+VERSION = 2  # raise it when the same text would give another sample or model
 # Peak bytes for each word of the sample. The default `training_words` fits the default budget.
 _CLASSIFIER_BYTES, _NGRAM_BYTES = 50, 150
 _TEXT_BYTES = 6
