@@ -16,7 +16,7 @@ from corpus_assets.store.folder import DataFolder
 from corpus_assets.text.buffers import Texts
 from corpus_assets.text.words import count_words
 
-VERSION = 1
+VERSION = 2
 SHARD_BYTES, SHARD_ROWS = 32 * 2**20, 50_000
 
 Part = tuple[InputFile, Piece]

@@ -151,3 +151,12 @@ def test_real_files_have_a_row_for_each_record(job, real_data, name, rows, unrea
 def test_real_damaged_files_are_refused_with_their_causes(job, real_data):
     with pytest.raises(CorpusError, match=r"(?s)lf-line-ends.*line ends.*wrong-lengths.*Content-Length"):
         ingest(job, "web", "default", [real_data / "wet-damaged"])
+
+
+def test_a_figure_keeps_its_code_table_and_caption_but_not_its_picture(read):
+    figures = (
+        "<figure><pre><code>print(1)</code></pre></figure><figure><table><tr><td>Price</td></tr></table></figure>"
+        "<figure><img alt='logo' src='a.png'><figcaption>A map</figcaption></figure><svg><text>icon</text></svg>"
+    )
+    (page,) = read("a.html", f"<html><body><article><p>Run:</p>{figures}<p>Done.</p></article></body></html>")
+    assert page["text"].split() == ["Run:", "print(1)", "Price", "A", "map", "Done."]

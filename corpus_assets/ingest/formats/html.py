@@ -16,6 +16,8 @@ from corpus_assets.recipes.reader import ReaderSettings
 
 # Extraction takes memory for each tag, and time for each tag and each block around it: seconds, at the limit.
 MAX_TAGS, MAX_TAGS_TIMES_DEPTH = 1_000_000, 50_000_000
+# By name, since `alt_texts=False` also drops each <figure>, where blogs put code, tables and quotes.
+_MEDIA = ["img", "area", "svg", "object", "embed", "video", "audio"]
 _BLOCK_TAG = re.compile(r"<(/?)(?:div|section|article|blockquote|center|table|[uod]l)\b", re.IGNORECASE)
 _DECLARATION = re.compile(rb"""<(?:meta[^<>]*charset|\?xml[^<>]*encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 
@@ -53,7 +55,7 @@ def main_text(page: str) -> Record:
     if tags * tags > MAX_TAGS_TIMES_DEPTH and tags * _depth(page) > MAX_TAGS_TIMES_DEPTH:
         return Unreadable("the page's tags are nested too deeply for their number")
     try:
-        return {"text": extract_plain_text(page, main_content=True, list_bullets=False, alt_texts=False)}
+        return {"text": extract_plain_text(page, main_content=True, list_bullets=False, skip_elements=_MEDIA)}
     except ValueError:
         return Unreadable("the HTML cannot be parsed")
 
