@@ -20,9 +20,9 @@ STAGES = {
     "filter": Stage("filtered_corpus", "corpus_assets.filtering.stage:filter_corpus", 2),
     "dedup": Stage("deduplicated_corpus", "corpus_assets.dedup.stage:deduplicate_corpus", 2),
     "decontaminate": Stage(
-        "decontaminated_corpus", "corpus_assets.dedup.decontamination.stage:decontaminate_corpus", 1
+        "decontaminated_corpus", "corpus_assets.dedup.decontamination.stage:decontaminate_corpus", 2
     ),
-    "mix": Stage("mixed_corpus", "corpus_assets.mixing.stage:mix_corpus", 1),
+    "mix": Stage("mixed_corpus", "corpus_assets.mixing.stage:mix_corpus", 2),
     "evaluate": Stage("mix_evaluation", "corpus_assets.mixing.evaluation:evaluate_mix", 1),
 }
 MAIN_STAGES = ("filter", "dedup", "decontaminate", "mix")

@@ -12,7 +12,8 @@ from corpus_assets.dedup.decontamination.stage import decontaminate_corpus
 from corpus_assets.dedup.stage import deduplicate_corpus
 from corpus_assets.errors import CorpusError
 from corpus_assets.ingest.reading import read_records
-from corpus_assets.recipes.recipe import Recipe
+from corpus_assets.recipes.recipe import Recipe, load_recipe
+from corpus_assets_tests.commands import run_without_dagster, sql, write_jsonl
 from corpus_assets_tests.corpora import ledger_of, passed_of, words
 from corpus_assets_tests.reference.contamination import overlaps
 
@@ -181,3 +182,17 @@ def test_real_items_are_found_in_real_pages_and_clean_pages_stay(job, real_data)
                 planted.append(f"{page[:1000]} {form} {page[1000:2000]}")
     found = removed(decontaminate(job, planted, *sets.values()))
     assert sum(found) >= 0.99 * len(planted)
+
+
+def test_an_item_that_line_edits_broke_up_is_found_unless_they_took_all_of_it(folder, tmp_path):
+    broken = "\n".join([said(14, 1), "Examples", said(11, 2), "Note", said(11, 3)])
+    gone = "\n".join(words(30, 4))
+    quiz = write_jsonl(tmp_path / "quiz.jsonl", [broken, gone])
+    pages = write_jsonl(tmp_path / "web.jsonl", [f"{said(40, 5)}\n{broken}", f"{said(40, 6)}\n{gone}"])
+    changes = load_recipe("keep-all").overlaid({"filter": {"min_line_words": 3}}).model_dump()
+    changes["decontaminate"]["eval_sets"] = [str(quiz)]
+    run_without_dagster(folder, {"web/default": pages}, changes)
+    assert sql(folder, "SELECT fate, similarity FROM ledger ORDER BY record") == [
+        {"fate": "contaminated", "similarity": 1.0},
+        {"fate": "kept", "similarity": None},
+    ]

@@ -31,7 +31,20 @@ class _Tally(NamedTuple):
 
 def store_matches(shard: Shard, index_file: Path, path: Path) -> None:
     """Scan every document, whatever its verdict, so that a new threshold scans nothing again."""
-    index, texts = Index(**load_arrays(index_file)), Texts.of(shard.texts())
+    index = Index(**load_arrays(index_file))
+    found = _overlaps(shard, np.arange(shard.rows), index)
+    # Dropping one line of an item breaks the n-grams around it. So where a part is left, the text as read counts too.
+    suspects = np.unique(found["row"]) if shard.layers else np.arange(0)
+    as_read = _overlaps(shard.but(layers=()), suspects, index)
+    sql = """
+        SELECT $shard::BIGINT AS shard, row, field, greatest(edited.overlap, as_read.overlap) AS overlap
+        FROM edited LEFT JOIN as_read USING (row, field) ORDER BY row, field
+    """
+    write(path, sql, shard=shard.id, edited=found, as_read=as_read)
+
+
+def _overlaps(shard: Shard, rows: np.ndarray, index: Index) -> pa.Table:
+    texts = Texts.of(shard.texts(rows))
     fields = len(index.field_sizes)
     tally = _Tally(
         entry_stamps=np.zeros(len(index.low), np.int32),
@@ -41,12 +54,12 @@ def store_matches(shard: Shard, index_file: Path, path: Path) -> None:
     )
     scratch = np.empty((2, room_for_terms(texts.longest)), uint64)
     found, row = [tally.matches[:0]], 0
-    while row < shard.rows:
+    while row < len(rows):
         row, count = _match(*texts, row, index, *scratch, tally)
         found.append(tally.matches[:count].copy())
-    rows, numbers, matched = np.concatenate(found).T
-    columns = {"row": rows, "field": numbers, "overlap": matched / index.field_sizes[numbers]}
-    write(path, pa.table({"shard": np.full(len(rows), shard.id)} | columns))
+    places, numbers, matched = np.concatenate(found).T
+    overlaps = matched / index.field_sizes[numbers]
+    return pa.table({"row": rows[places].astype(np.int32), "field": numbers, "overlap": overlaps})
 
 
 @kernel
