@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 # Not \w: Chinese or Thai prose may touch an address without a space.
 _LETTERS = "A-Za-zÀ-ÖØ-öø-ɏͰ-ԯ"
-_LOCAL = f"[{_LETTERS}0-9_.+-]"
-_SPELT_DOT = r"(?:[ ]?[\[(](?i:dot)[\])][ ]?|[ ](?i:dot)[ ])"
+_LOCAL = f"[{_LETTERS}\u0530-\u0dff0-9_.+-]"  # also the scripts from Armenian to Sinhala
+_SPELT_DOT = r"(?:[ ]?[\[(](?i:dot|\.)[\])][ ]?|[ ](?i:dot)[ ])"
 _EMAIL = rf"""
     (?<!{_LOCAL}) (?P<local>
       {_LOCAL}++ (?: (?: ' | %(?!40) | \\(?=_) | {_SPELT_DOT} ) {_LOCAL}++ ){{0,3}}+
     | \{{ [^{{}},\r\n]{{1,64}}+ , [^{{}}\r\n]{{1,200}}+ \}}  # a paper's authors, as in {{ann, bo}}@site.edu
     )
-    (?: \\?@ | ＠ | %40 | &\#64; | [ ]?(?i:\[at\] | \(at\) | \{{at\}} | [\[(]@[\])])[ ]? | [ ]-at-[ ]
+    (?: \\?@ | ＠ | %40 | &\#64; | [ ]?(?i:\[at\] | \(at\) | \{{at\}} | [\[('"/]@[\])'"/])[ ]? | [ ]-at-[ ]
       | [ ](?P<preposition>at|AT|@)[ ] )
     (?P<domain>
       (?:[{_LETTERS}0-9-]{{1,63}}+ (?:\. | {_SPELT_DOT})){{1,8}} (?P<top>xn--[a-z0-9-]{{2,59}} | [{_LETTERS}]{{2,63}})
@@ -34,11 +34,13 @@ _PROSE = re.compile(
     r"(?i)(?:me|us|it|them|you|out|here|online|available|more|server|\w*site) |\S+ \S+ (?:the|an?|www)\W"
 )
 _HANDLE = re.compile(r"[a-z][._][a-z]|[a-z][0-9]")
+_PURPOSE = re.compile(r"(?i)\((?:work|home|office|personal|private|preferred)\)")
 _MAIL_LABEL = re.compile(r"(?i:mail): *\Z")
 
 _IP = r"""
     (?=[0-9]) (?:
-      (?<![0-9A-Za-z]) (?<![0-9A-Za-z]\.) [0-9]{1,3} (?:(?:\.|\[\.\])[0-9]{1,3}){3} (?![0-9A-Za-z] | \.[0-9])
+      (?<![0-9A-Za-z]) (?<![0-9A-Za-z]\.) [0-9]{1,3} (?:(?:\.|\[\.\])[0-9]{1,3}){3}
+      (?: (?![0-9A-Za-z] | \.[0-9]) | (?=\.[1-9][0-9]{1,4}(?::[ ]|[ ]>[ ]|[ ]?$)) )  # tcpdump puts a port after a dot
     | (?<![0-9A-Za-z]) (?<![0-9A-Fa-f]{4}:) (?<!::) [23][0-9A-Fa-f]{3} (?::{1,2}[0-9A-Fa-f]{1,4}){1,7} (?:::)?
       (?![0-9A-Za-z])
     )
@@ -58,6 +60,7 @@ _ABOUT_SOFTWARE = re.compile(
     r"|\b(?i:(?:up|down)grad|updat|install|releas|version|kernel|fixed in|see )"
 )
 _TITLE = re.compile(r"\.? (?!GET |POST |HEAD )[A-Z]")
+_HEADING = re.compile(r"\. +[^\W\d]")
 _RESOLVERS = {"1.1.1.1", "1.0.0.1", "8.8.8.8", "8.8.4.4", "9.9.9.9"}
 
 _PHONE = r"""
@@ -85,12 +88,13 @@ def _is_email(match: re.Match[str]) -> bool:
         return False
     following = match.string[match.end() : match.end() + 1]
     if not preposition:
-        return following != "(" or bool(_USUAL_TOP.fullmatch(top))  # q@k.transpose(0, 1) is a product
+        # q@k.transpose(0, 1) is a product.
+        return following != "(" or bool(_USUAL_TOP.fullmatch(top) or _PURPOSE.match(match.string, match.end()))
     # A following @ starts the real address, and a slash makes this a link.
     if following in ("@", "/") or not _USUAL_TOP.fullmatch(top) or _PROSE.match(match[0]):
         return False
     return bool(
-        re.search(_SPELT_DOT, domain)
+        re.search(r"(?i)[ \[(]dot\b", domain)  # not [.], as in "hosted at bad[.]com"
         or _MAIL_LABEL.search(_before(match))
         or (preposition == "AT" and not local.isupper())
         or (preposition == "@" and (_HANDLE.search(local) or domain.endswith("mail.com")))
@@ -122,6 +126,8 @@ def _is_numbering(match: re.Match[str], parts: bytes) -> bool:
     if parts[3] == 0 or ((parts[1] == 0 or parts[2] < 64) and _NUMBERED.search(before)):
         return True
     if max(parts) < 32 and _TITLE.match(match.string, match.end()) and not before.rstrip()[-1:].islower():
+        return True
+    if max(parts) < 32 and not before.strip() and _HEADING.match(match.string, match.end()):
         return True
     return max(parts[:2]) < 20 and parts[2] < 40 and match[0] not in _RESOLVERS and bool(_ABOUT_SOFTWARE.search(before))
 

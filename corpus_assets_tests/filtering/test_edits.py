@@ -67,6 +67,7 @@ def test_small_numbers_are_judged_by_what_stands_beside_them():
         *("jo [at] site.org", "jo(at)site(dot)org", "jo[dot]lee[AT]cs[dot]site[dot]edu", "jo{at}site.org"),
         *("jo at site dot org", "jo DOT lee AT site DOT de", "jo AT site.org", "jo -at- site.org", "jo.lee @ site.org"),
         *("jo%40site.org", "jo&#64;site.org", "jo＠site.org", r"jo\_lee\@site.org", "{ann, bo}@site.edu"),
+        *("jo.lee '@' site.org", "jo/@/site.org", "jo [at] cs [.] site [.] edu", "jo@site[.]org", "राम@site.org"),
     ],
 )
 def test_disguised_and_escaped_addresses_are_replaced(written):
@@ -74,8 +75,13 @@ def test_disguised_and_escaped_addresses_are_replaced(written):
     assert edited([frame.format(written) for frame in frames]) == [frame.format(EMAIL) for frame in frames]
 
 
+def test_an_address_before_its_purpose_is_no_matrix_product():
+    assert edited(["jo@site.cloud(work)"]) == [f"{EMAIL}(work)"]
+
+
 def test_a_bare_at_is_an_address_only_after_a_label():
     prose = ["Hosted at cs.site.edu", "Visit us at site dot com", "She worked at a dot com", "SHOP AT SITE.COM"]
+    prose += ["The payload is hosted at bad[.]com"]
     code = ["+@app.route", "scores = q@k.transpose(0, 1)", "clip@2x.mp4", "getty@tty1.service"]
     assert edited(["E-mail: jo at cs.site.edu", *prose, *code]) == [f"E-mail: {EMAIL}", *prose, *code]
 
@@ -92,6 +98,7 @@ def test_a_bare_at_is_an_address_only_after_a_label():
         ("{} GET /index.html", "5.6.7.8"),
         ("Host: {}", "151.101.001.069"),
         ("Block {}", "151.101.1[.]69"),
+        ("IP {}.51234 > 10.0.0.1.80: Flags [S]", "23.45.67.89"),
     ],
 )
 def test_addresses_that_look_like_versions_are_replaced(frame, address):
@@ -102,6 +109,7 @@ def test_section_enzyme_and_product_numbers_stay():
     texts = [
         *("5.6.1.3 LOCKENTRY element", "It ends here. 5.9.2.6. Navigation", "a kinase (EC 2.7.1.33)"),
         *("runs on Oracle 11.2.0.4", "upgraded from 2.6.32.5 to 2.6.32.71", "costs 1.200.000.050 lire"),
+        *("8.15.2.1. resourceupdate XML Element", "Oracle 12.1.0.2.1801"),
     ]
     assert edited(texts) == texts
 
@@ -110,7 +118,7 @@ def test_phone_numbers_stay_unless_asked_for():
     assert edited(["jo@site.org, 8.8.8.8, (415) 555-2671"]) == [f"{EMAIL}, {IP}, (415) 555-2671"]
 
 
-SPELT = [" at ", " AT ", "[at]", " dot ", "(dot)", "%40", "mail: ", "jo", "site.org", "{a,b}", "IP "]
+SPELT = [" at ", " AT ", "[at]", " dot ", "(dot)", "%40", "mail: ", "jo", "site.org", "{a,b}", "IP ", "[.]"]
 pieces = strategies.sampled_from([*(f for group in PERSONAL.values() for f in group), *HARMLESS, *" \n.@1", *SPELT])
 
 
