@@ -43,7 +43,8 @@ def temperature_mix(
     sql, bound = shuffled("drawn", sampler.cuts("drawn", drawn=drawn), drawn=drawn)
     taken = query(sql, **bound)
     numbers, rows = taken["shard"].to_numpy(), taken["row"].to_numpy()
-    for warning in quotas.warnings(len(taken)):
+    counts = dict(zip(names, np.bincount(numbers, minlength=len(names)).tolist(), strict=True))
+    for warning in quotas.warnings({str(name): count for name, count in counts.items()}):
         warnings.warn(warning.replace("mix.", ""), stacklevel=2)
     mix = [groups[number][row] for number, row in zip(numbers.tolist(), rows.tolist(), strict=True)]
-    return mix, dict(zip(names, np.bincount(numbers, minlength=len(names)).tolist(), strict=True))
+    return mix, counts

@@ -61,9 +61,9 @@ class Quotas:
     def drawn_by(self, source: str, time: float) -> float:
         return min(self.shares[source] * time, self.cap(source)) if source in self.shares else 0.0
 
-    def warnings(self, units: int) -> Iterator[str]:
-        """What a user should know of a mix that came to so many units."""
-        settings = self.recipe
+    def warnings(self, taken: Mapping[str, int]) -> Iterator[str]:
+        """What a user should know of a mix that took so many units of each source."""
+        settings, units = self.recipe, sum(taken.values())
         if settings.exclude and self.supplies.keys() <= set(settings.exclude):
             yield "mix.exclude names every source, so the mix is empty."
         for name in settings.exclude:
@@ -74,13 +74,16 @@ class Quotas:
                 f"The mix takes all there is, and is {settings.total - units:,} {settings.unit} short of "
                 f"mix.total ({settings.total:,}). Add data, or raise mix.max_epochs."
             )
-        left_out = {s: round(self.cap(s) - self.drawn_by(s, self.end())) for s in self.shares}
-        if settings.total is None and any(left_out.values()):
-            rest = ", ".join(f"{amount:,} of {source}" for source, amount in left_out.items() if amount)
+        left_out = {s: round(self.cap(s) - taken.get(s, 0)) for s in self._cut_short()}
+        if settings.total is None and any(amount > 0 for amount in left_out.values()):
+            rest = ", ".join(f"{amount:,} of {source}" for source, amount in left_out.items() if amount > 0)
             yield (
                 f"The mix ends where {self.first_to_run_out} runs out, leaving out these {settings.unit}: {rest}. "
                 "Set mix.total to go on with the other sources."
             )
+
+    def _cut_short(self) -> list[str]:
+        return [source for source in self.shares if round(self.cap(source) - self.drawn_by(source, self.end()))]
 
     def _time_at_cap(self, source: str) -> float:
         return self.cap(source) / self.shares[source]

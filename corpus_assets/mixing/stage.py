@@ -50,7 +50,7 @@ def mix_corpus(job: Job, corpus: Corpus, recipe: Recipe) -> Corpus:
         funnel=corpus.funnel | {"mixed": {source: _size(of_source, "") for source, of_source in given.items()}},
         files={"mix": tuple(mix), "token_counts": tuple(counts.values())},
         facts={"unit": settings.unit, "sources": sources, "shares_are_moot": is_moot},
-        warnings=tuple(quotas.warnings(sum(source["taken"] for source in sources.values()))),
+        warnings=tuple(quotas.warnings({name: source["taken"] for name, source in sources.items()})),
     )
 
 

@@ -128,3 +128,8 @@ def test_the_mix_equals_the_reference(tmp_path_factory, lengths, temperature, to
         mixed, _ = mix(job, batches, shard_rows, temperature=temperature, total=total, max_epochs=max_epochs)
     units = {source: {f"{source}-{i}": n for i, n in enumerate(sizes)} for source, sizes in lengths.items()}
     assert mixed == sample(units, temperature, total, max_epochs)
+
+
+def test_what_is_said_to_be_left_out_is_what_was_not_taken(job):
+    _, corpus = mix(job, {"web": ["one two three"] * 4, "books": ["word " * 1000]}, temperature=10)
+    assert counts(corpus)["books"] == 0 and "1,000 of books" in corpus.warnings[0]
