@@ -1,12 +1,11 @@
 """The main job on lists of strings: filter, deduplicate, mix."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from corpus_assets.dedup.api import MinHashDeduplicator
 from corpus_assets.errors import CorpusError
-from corpus_assets.filtering.api import RuleFilter
+from corpus_assets.filtering.api import RuleFilter, Rules
 from corpus_assets.mixing.api import temperature_mix
 from corpus_assets.text.buffers import listed
 
@@ -25,7 +24,7 @@ class CorpusCleaner:
 
     def __init__(
         self,
-        rules: Mapping[str, Any] | None = None,
+        rules: RuleFilter | Rules = None,
         *,
         deduplicator: MinHashDeduplicator | None = None,
         threshold: float | None = 0.8,
@@ -33,7 +32,7 @@ class CorpusCleaner:
         mix_temperature: float = 1.0,
         seed: int = 0,
     ) -> None:
-        self.filter = RuleFilter(rules)
+        self.filter = rules if isinstance(rules, RuleFilter) else RuleFilter(rules)
         self.deduplicator = deduplicator or MinHashDeduplicator()
         self.threshold, self.mix_total, self.mix_temperature, self.seed = (
             threshold,

@@ -3,17 +3,20 @@
 import difflib
 from collections.abc import Iterable
 
+_MOST_LISTED = 20
+
 
 class CorpusError(ValueError):
     """Something the user can put right. The message says what, and how."""
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """A sentence to end a message with: the closest known name, or else all of them."""
+    """A sentence to end a message with: the closest known name, or else what is known."""
     names = sorted(known)
     if close := difflib.get_close_matches(name, names, n=1):
         return f"Did you mean {close[0]}?"
-    return f"Known: {', '.join(names) or 'none'}."
+    more = f", and {len(names) - _MOST_LISTED} more" * (len(names) > _MOST_LISTED)
+    return f"Known: {', '.join(names[:_MOST_LISTED]) or 'none'}{more}."
 
 
 class Fault(CorpusError):

@@ -1,6 +1,7 @@
 import pytest
 
-from corpus_assets import CorpusCleaner, CorpusError, MinHashDeduplicator
+from corpus_assets import CorpusCleaner, CorpusError, MinHashDeduplicator, RuleFilter
+from corpus_assets.recipes.recipe import load_recipe
 from corpus_assets_tests.commands import pages, run_without_dagster, sql, write_jsonl
 from corpus_assets_tests.reference.terms import jaccard, shingles
 
@@ -65,3 +66,12 @@ def test_on_a_real_crawl_every_removal_is_right_and_hardly_any_is_missed(real_da
     should_go = set(range(len(texts))) - set(survivors)
     print(f"{len(should_go - set(kept))} of {len(should_go)} removed")
     assert len(should_go) > 500 and len(should_go - set(kept)) >= 0.995 * len(should_go)
+
+
+def test_rules_may_be_a_preset_a_recipe_or_a_filter():
+    expected = RuleFilter(load_recipe("fineweb").filter.for_source("web")).reasons_of_all(TEXTS)
+    assert expected != RuleFilter().reasons_of_all(TEXTS)
+    for rules in ("fineweb", load_recipe("fineweb"), RuleFilter("fineweb")):
+        assert CorpusCleaner(rules).clean(TEXTS).reasons == expected
+    with pytest.raises(CorpusError, match="not list"):
+        RuleFilter(["min_words"])

@@ -33,7 +33,9 @@ def drop(
     elif name in experiments:
         question = f"Delete the experiment {name}, with its recipe and any training shards"
     else:
-        raise CorpusError(f"There is no experiment or batch {name}. {did_you_mean(name, [*experiments, *batches])}")
+        of_source = [batch for batch in batches if batch.startswith(f"{name}/")]
+        hint = f"Did you mean {' or '.join(of_source)}?" if of_source else did_you_mean(name, [*experiments, *batches])
+        raise CorpusError(f"There is no experiment or batch {name}. {hint}")
     if not yes:
         typer.confirm(f"{question}?", abort=True, err=True)
     with folder.lock("store"):

@@ -4,7 +4,7 @@ import glob
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -44,7 +44,7 @@ def run(
     from corpus_assets.recipes.reader import ReaderSettings
     from corpus_assets.recipes.recipe import load_recipe, parse_settings
     from corpus_assets.report.sections import overview
-    from corpus_assets.report.terminal import print_elements
+    from corpus_assets.report.terminal import print_elements, warn
     from corpus_assets.store.folder import DataFolder
     from corpus_assets.store.workers import parse_memory
 
@@ -54,7 +54,9 @@ def run(
     reader = {name: value for name, value in given.items() if value is not None}
     changes, replacement = parse_settings(settings or []), load_recipe(recipe) if recipe else None
     # Mistakes are refused before any file is read.
-    proposed = Record(folder, experiment).proposed(changes, replacement)
+    proposed = (record := Record(folder, experiment)).proposed(changes, replacement)
+    for lost in record.recipe.safeguards_lost(proposed) if replacement and record.history else ():
+        warn(f"--recipe replaces the whole recipe, so {experiment} no longer has {lost}.")
     ReaderSettings.checked(reader)
     parse_memory(memory)
     if sample:
@@ -115,7 +117,7 @@ def ui(
 
 
 def sweep(
-    axes: Annotated[list[str], Argument(metavar="KEY=V1,V2...", help="Settings and the values to try.")],
+    axes: Annotated[list[str], Argument(metavar="KEY=V1,V2...", help="Settings, or `recipe`, and the values to try.")],
     settings: Settings = None,
     workers: Workers = None,
     memory: Memory = None,
@@ -165,8 +167,14 @@ def _ingest(runner: "Runner", named: Mapping[str, list[str]], reader: Mapping[st
     folder, failures = runner.deployment.folder, []
     for warning in misplaced_files(folder):
         warn(warning)
-    waiting = waiting_batches(folder, retry_refused=bool(reader) and not named)
-    for batch in dict.fromkeys([*named, *waiting]):
+
+    def in_turn() -> Iterator[str]:
+        yield from named
+        # Asked only now, as a named batch may have taken over a changed file.
+        waiting = waiting_batches(folder, retry_refused=bool(reader) and not named)
+        yield from (batch for batch in dict.fromkeys(waiting) if batch not in named)
+
+    for batch in in_turn():
         try:
             for warning in runner.ingest(batch, named.get(batch, []), reader if batch in named or not named else {}):
                 warn(warning)

@@ -29,6 +29,7 @@ def list_(data: Data = None) -> None:
 
 
 def recipe(
+    name: Annotated[str | None, Argument(metavar="[EXPERIMENT|PRESET]", help="The same as --experiment.")] = None,
     history: Annotated[bool, Option("--history", help="Show each change to it.")] = False,
     experiment: Name = BASELINE,
     data: Data = None,
@@ -39,7 +40,7 @@ def recipe(
     from corpus_assets.report.terminal import print_elements
     from corpus_assets.store.folder import DataFolder
 
-    record = Record.known(DataFolder.at(data), experiment)
+    record = Record.known(DataFolder.at(data), name or experiment)
     if history:
         print_elements([recipe_history(record)])
     else:

@@ -54,12 +54,15 @@ class MinHashDeduplicator:
         return [documents[index] for index in indices], indices, sorted(clusters.values())
 
     def signature(self, text: str) -> "MinHash":
-        """A datasketch MinHash of the text's shingles, ready for `MinHashLSH`."""
+        """A datasketch MinHash of the text's shingles, ready for `MinHashLSH`. A shorter text is its own shingle."""
         from datasketch import MinHash
 
         permutations = minhash.permutations(self.num_hashes)
-        (slots,) = minhash.sign(Texts.of([text]), self.settings.shingle_size, permutations)
-        return MinHash(hashvalues=slots, permutations=permutations, scheme="affine32")
+        slots = minhash.sign(texts := Texts.of(listed([text])), self.settings.shingle_size, permutations)
+        sketch = MinHash(hashvalues=slots[0], permutations=permutations, scheme="affine32")
+        if not minhash.has_shingles(slots)[0]:
+            sketch.update(texts.data.tobytes())
+        return sketch
 
     def jaccard(self, a: str, b: str) -> float:
         """The exact similarity. A text shorter than one shingle is like nothing but itself."""

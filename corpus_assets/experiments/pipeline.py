@@ -50,7 +50,9 @@ def cached_result(folder: DataFolder, key: str) -> Path:
 def _current_raw(folder: DataFolder, recipe: Recipe) -> Corpus:
     batches = [batch for batch in stored_batches(folder) if batch.shards]
     if not batches:
-        raise CorpusError("There are no documents yet. Name a PATH to `run`, or materialize raw_corpus.")
+        damaged = [file for batch in stored_batches(folder) for file in batch.refused]
+        cause = f" {damaged[0].name} could not be read: {damaged[0].damage}." if damaged else ""
+        raise CorpusError(f"There are no documents yet.{cause} Name a PATH to `run`, or materialize raw_corpus.")
     unmatched = [p for p in recipe.filter.batches or () if not any(matches(batch, p) for batch in batches)]
     warnings = tuple(f"filter.batches has {pattern}, which matches no batch." for pattern in unmatched)
     if not (selected := selected_batches(batches, recipe)):

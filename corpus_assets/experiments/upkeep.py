@@ -5,6 +5,7 @@ from corpus_assets.experiments.record import BASELINE, Record, experiment_names,
 from corpus_assets.experiments.stages import MAIN_STAGES, STAGES, selected_batches
 from corpus_assets.ingest.pending import pending_batches
 from corpus_assets.store.batches import DEMO_SNAPSHOT, stored_batches
+from corpus_assets.store.exports import manifest_in
 from corpus_assets.store.folder import DataFolder
 
 
@@ -55,8 +56,8 @@ def statuses(folder: DataFolder) -> dict[str, dict[str, str]]:
         if Record(folder, name).recipe.evaluate.held_out:
             evaluated = results and "evaluate" in results.stages
             found["evaluate"][name] = status_of("evaluate", stale) if evaluated else "stale: it is not of this mix"
-        if (manifest := folder.training_shards(name) / "manifest.json").exists():
-            of_this_mix = results and results.decided.key in manifest.read_text(encoding="utf-8")
+        if manifest := manifest_in(folder.training_shards(name)):
+            of_this_mix = results and results.decided.key == manifest["results"]
             found["export"][name] = of_mix if of_this_mix else "stale: its training shards are of an earlier mix"
     return found
 

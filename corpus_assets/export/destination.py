@@ -4,15 +4,15 @@ import hashlib
 import json
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from corpus_assets.errors import CorpusError
+from corpus_assets.store.exports import MANIFEST, WRITTEN_BY, manifest_in, read_ours
 from corpus_assets.store.files import UNFINISHED, atomically
 
-MANIFEST, CARD = "manifest.json", "README.md"
-WRITTEN_BY = "corpus-assets"
+CARD = "README.md"
 # Lists our files while the manifest is away, so that an export cut short can be done again.
 _JOURNAL = "UNFINISHED-EXPORT.json"
 
@@ -20,11 +20,6 @@ _JOURNAL = "UNFINISHED-EXPORT.json"
 def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def manifest_in(directory: Path) -> dict[str, Any]:
-    """A complete export's manifest, or nothing."""
-    return _read_ours(directory / MANIFEST)
 
 
 @contextmanager
@@ -72,15 +67,8 @@ def _refuse_to_overwrite(directory: Path, names: Iterable[str]) -> None:
 
 
 def _listed(directory: Path) -> list[dict[str, Any]]:
-    files = (file for name in (MANIFEST, _JOURNAL) for file in _read_ours(directory / name).get("files", ()))
+    files = (file for name in (MANIFEST, _JOURNAL) for file in read_ours(directory / name).get("files", ()))
     return [file for file in files if Path(file["name"]).name == file["name"]]
-
-
-def _read_ours(path: Path) -> dict[str, Any]:
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        if (content := json.loads(path.read_bytes()))["written_by"] == WRITTEN_BY:
-            return content
-    return {}
 
 
 def _is_as_written(directory: Path, file: dict[str, Any]) -> bool:

@@ -9,8 +9,8 @@ from typing import Any
 import pyarrow as pa
 
 from corpus_assets.errors import CorpusError, did_you_mean
-from corpus_assets.experiments.published import Experiment
-from corpus_assets.export.destination import CARD, commit, manifest_in, staging_in
+from corpus_assets.experiments.published import Experiment, staleness
+from corpus_assets.export.destination import CARD, commit, staging_in
 from corpus_assets.export.documents import COLUMNS, MIX_COLUMNS, write_documents
 from corpus_assets.export.fields import fields_of
 from corpus_assets.export.formats import Writer, entry, names_of_part
@@ -18,6 +18,7 @@ from corpus_assets.recipes.outputs import Format
 from corpus_assets.recipes.recipe import Changes, Recipe, merged
 from corpus_assets.report.card import dataset_card
 from corpus_assets.report.funnel import funnel_json
+from corpus_assets.store.exports import manifest_in
 from corpus_assets.store.files import UNFINISHED
 from corpus_assets.store.views import STAGE_OF_VIEW, VIEWS, open_views
 from corpus_assets.store.workers import Job
@@ -34,6 +35,10 @@ def export_view(job: Job, experiment: Experiment, recipe: Recipe, view: str, dir
     settings, results = recipe.export, experiment.results
     format, part_bytes = settings.format or "parquet", settings.shard_megabytes * 10**6
     _refuse_mistakes(experiment, recipe, view)
+    redacted = {
+        source: list(recipe.filter.for_source(source).redact or ()) if view in STAGE_OF_VIEW else []
+        for source in results.raw.sources
+    }
     with (
         job.folder.lock("export", str(directory.resolve())),
         staging_in(directory.resolve(), names_of_part(0, format)) as staging,
@@ -45,11 +50,14 @@ def export_view(job: Job, experiment: Experiment, recipe: Recipe, view: str, dir
             corpus = results.stages[STAGE_OF_VIEW[view]] if view in STAGE_OF_VIEW else results.raw
             if settings.with_metadata:
                 writer = replace(writer, fields=fields_of(job.folder, corpus, [*COLUMNS, *MIX_COLUMNS, "metadata"]))
-            files = write_documents(job, corpus, writer, part_bytes, settings.with_metadata)
+            without_email = [source for source, kinds in redacted.items() if "email" in kinds]
+            files = write_documents(job, corpus, writer, part_bytes, settings.with_metadata, without_email)
         manifest = {
             "experiment": experiment.name,
             "view": view,
             "results": results.decided.key,
+            "stale": (stale := staleness(job.folder, experiment.name)) and stale.why,
+            "redacted": redacted,
             "format": format,
             "rows": sum(file.get("rows", 0) for file in files),
             **about_tokens,

@@ -1,6 +1,7 @@
 """The filter for strings in memory: the stage's steps and rules, without a data folder."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,12 @@ from corpus_assets.filtering.documents import in_parts
 from corpus_assets.filtering.learned.model import Scorers, own_classifier, own_language_models
 from corpus_assets.filtering.steps import CLASSIFIER, PERPLEXITY, function, needed_steps
 from corpus_assets.recipes.filter import overridden
+from corpus_assets.recipes.recipe import Recipe, load_recipe
 from corpus_assets.recipes.rules import EMPTY
 from corpus_assets.recipes.settings import BASIC, FilterSettings, checks
 from corpus_assets.text.buffers import listed, to_strings
 
+Rules = Mapping[str, Any] | str | Path | Recipe | FilterSettings | None
 # The settings that make sense only for a corpus, and what to use in their place.
 _NEEDS_A_CORPUS = {
     "pareto_alpha": "min_quality_score",
@@ -28,11 +31,12 @@ class RuleFilter:
     """Says which rules a text fails.
 
     `settings` maps keys of the recipe's `filter` section to values, and whatever it leaves out is off.
-    Without it, the nine basic rules apply. It may also be a recipe's `filter.for_source(name)`.
+    Without it, the nine basic rules apply. It may also name a preset or a recipe file, or be a recipe's
+    `filter.for_source(name)`.
     """
 
-    def __init__(self, settings: Mapping[str, Any] | FilterSettings | None = None) -> None:
-        self.settings = settings if isinstance(settings, FilterSettings) else _resolved(settings)
+    def __init__(self, settings: Rules = None) -> None:
+        self.settings = _resolved(settings)
         self.rules = self.settings.rules()
         self._scorers = _scorers(self.settings)
         steps = needed_steps(self.settings)
@@ -70,7 +74,13 @@ class RuleFilter:
         return found[0] if len(found) == 1 else {name: np.concatenate([f[name] for f in found]) for name in found[0]}
 
 
-def _resolved(settings: Mapping[str, Any] | None) -> FilterSettings:
+def _resolved(settings: Rules) -> FilterSettings:
+    if isinstance(settings, str | Path | Recipe):
+        return (settings if isinstance(settings, Recipe) else load_recipe(settings)).filter.for_source("default")
+    if isinstance(settings, FilterSettings):
+        return settings
+    if not isinstance(settings, Mapping | None):
+        raise CorpusError(f"Rules are a mapping of settings or a preset's name, not {type(settings).__name__}.")
     defaults = FilterSettings.checked({})
     if settings is None:
         settings = {key: getattr(defaults, key) for key, check in checks().items() if check.paper == BASIC}

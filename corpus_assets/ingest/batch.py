@@ -113,6 +113,11 @@ def _warnings(batch: Batch, plan: Plan) -> Iterator[str]:
     yield from (f"{batch.name}: {fault}." for fault in faults[:_MOST_NAMED])
     if (more := len(faults) - _MOST_NAMED) > 0:
         yield f"{batch.name}: {more:,} more files are damaged or have unreadable records."
+    earlier = {file.name: file for file in plan.batch.files if not file.damage}
+    if replaced := [file for file in batch.files if earlier.get(file.name, file).digest != file.digest]:
+        old, new = sum(earlier[file.name].rows for file in replaced), sum(file.rows for file in replaced)
+        names = listed((file.name for file in replaced), _MOST_NAMED)
+        yield f"{batch.name}: {names} changed, so {new:,} records replace the {old:,} that were stored."
     if plan.skipped:
         names = listed((Path(location).name for location in plan.skipped), _MOST_NAMED)
         yield f"{batch.name}: skipped as not input: {names}."

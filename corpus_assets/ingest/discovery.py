@@ -24,6 +24,7 @@ from corpus_assets.ingest.names import (
 from corpus_assets.ingest.path_lists import read_list
 from corpus_assets.ingest.records import Damaged
 from corpus_assets.store.batches import InputFile
+from corpus_assets.store.exports import manifest_in
 
 
 class Found(NamedTuple):
@@ -121,10 +122,14 @@ def _walk(folder: str, avoid: Collection[str], seen: set[str]) -> Iterator[str]:
     except OSError as error:
         raise CorpusError(f"Cannot read {folder}: {error.strerror}.") from error
     for entry in entries:
-        if entry.is_dir() and not is_hidden(entry.name) and os.path.realpath(entry.path) not in avoid:
+        if entry.is_dir() and not _is_passed_over(entry, avoid):
             yield from _walk(entry.path, avoid, seen)
         else:
             yield entry.path if entry.is_file() else f"{entry.path}/"
+
+
+def _is_passed_over(folder: os.DirEntry[str], avoid: Collection[str]) -> bool:
+    return is_hidden(folder.name) or os.path.realpath(folder) in avoid or bool(manifest_in(Path(folder)))
 
 
 def _without_strays(folder: str, locations: list[str]) -> tuple[list[str], list[str]]:

@@ -96,7 +96,7 @@ def make_plan(folder: DataFolder, batch: Batch, paths: Sequence[str], changes: M
     settings = checked({**batch.reader, **changes})
     given = find_files(paths, settings.max_files, avoid=_own_folders(folder))
     dropped = find_in_folder(inbox, settings.max_files)
-    present, named = present_files(folder.root, batch, given.files, dropped.files)
+    present, named = present_files(folder, batch, given.files, dropped.files)
 
     missing = {shard.file for shard in batch.shards if not shard.file.exists()}
     lost = {m.name: m for pack in batch.packs if missing for m in members_of(pack, missing) if m.lost}

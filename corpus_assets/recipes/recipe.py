@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +30,9 @@ class Recipe(Section):
 
     def overlaid(self, changes: Changes) -> "Recipe":
         """Lay changes over this recipe key by key. Lists replace, and what is absent stays."""
-        values = merged(self.model_dump(), {name: part for name, part in changes.items() if part not in (None, {})})
+        for name in (name for name in Recipe.model_fields if changes.get(name, {}) is None):
+            raise CorpusError(f"{name} is a section, and cannot be null. Turn its keys off, as keep-all does.")
+        values = merged(self.model_dump(), {name: part for name, part in changes.items() if part != {}})
         # In a mapping by source or language, null takes an entry away.
         for section in (section for section in values.values() if isinstance(section, dict)):
             for key in (key for key in section if isinstance(section[key], dict)):
@@ -51,6 +53,13 @@ class Recipe(Section):
             for key, (a, b) in pairs.items()
             if (a != b and {} not in (a, b)) or (key.count(".") > 2 and (key in mine) != (key in theirs))
         }
+
+    def safeguards_lost(self, later: "Recipe") -> Iterator[str]:
+        """What a later recipe no longer redacts or looks for."""
+        mine, theirs = self.settings(), later.settings()
+        for key in ("filter.redact", "decontaminate.eval_sets"):
+            if lost := [item for item in mine[key] or () if item not in (theirs[key] or ())]:
+                yield f"{key}: {', '.join(lost)}"
 
     def to_yaml(self) -> str:
         return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
@@ -128,6 +137,17 @@ class _Loader(yaml.SafeLoader):
         first: [(tag, pattern) for tag, pattern in resolvers if not tag.endswith((":bool", ":timestamp"))]
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        """Refuse the slips that YAML would take silently. A section with nothing in it is no change."""
+        pairs = [(key.value, value.value) for key, value in node.value if isinstance(key, yaml.ScalarNode)]
+        for number, (key, value) in enumerate(pairs):
+            if key in dict(pairs[:number]):
+                raise ValueError(f"{key} is given twice.")
+            if ":" in key and value == "":
+                raise ValueError(f"Put a space after the colon in {key}.")
+        empty: dict[str, Any] = {key: {} for key, value in pairs if key in Recipe.model_fields and value == ""}
+        return super().construct_mapping(node, deep) | empty
 
 
 _Loader.add_implicit_resolver("tag:yaml.org,2002:bool", re.compile("(?i)(true|false)$"), "tTfF")

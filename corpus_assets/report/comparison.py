@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from corpus_assets.experiments.published import Experiment
 from corpus_assets.report import funnel
 from corpus_assets.report.elements import Cell, Element, Note, Table
+from corpus_assets.report.sections import cautions
 from corpus_assets.store.corpus import total
 
 _STEPS = ("filtered", "deduplicated", "decontaminated", "mixed")
@@ -20,7 +21,7 @@ def side_by_side(experiments: Sequence[Experiment]) -> Iterator[Element]:
     yield Table("Shares of the mix", ["experiment", *sources], shares)
     yield from ranking(experiments)
     for experiment in experiments:
-        yield from (Note(f"{experiment.name}: {text}", True) for text in funnel.warnings_of(experiment.results))
+        yield from (Note(f"{experiment.name}: {note.text}", True) for note in cautions(experiment))
 
 
 def ranking(experiments: Sequence[Experiment]) -> Iterator[Element]:

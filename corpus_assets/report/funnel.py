@@ -77,7 +77,7 @@ def rules_table(corpus: Corpus) -> Table:
     passed = total(corpus.funnel["filtered"].values()).documents
     return Table(
         "Removed by each rule",
-        ["rule", "removed first", "of input", "fail it", "fail only it", "words removed"],
+        ["rule", "removed first", "of raw", "fail it", "fail only it", "words removed"],
         [*rows, ["(passed)", passed, Share.of(passed, readable), None, None, None]] if rows else [],
     )
 

@@ -38,7 +38,10 @@ class DataFolder:
 
     @classmethod
     def at(cls, path: str | Path | None = None) -> "DataFolder":
-        return cls(Path(path or os.environ.get("CORPUS_ASSETS_DATA") or "data").expanduser().resolve())
+        root = Path(path or os.environ.get("CORPUS_ASSETS_DATA") or "data").expanduser().resolve()
+        if root.is_file():
+            raise CorpusError(f"{root} is a file, and cannot be a data folder. Name input files without --data.")
+        return cls(root)
 
     @property
     def inbox(self) -> Path:

@@ -47,7 +47,7 @@ def _stamp(function: Callable[..., Any]) -> str:
 
 @cache
 def _announce() -> None:
-    logging.getLogger("corpus_assets").info("Compiling kernels. This happens once on each machine.")
+    logging.getLogger("corpus_assets").info("Compiling kernels. Each is compiled once on a machine, when first needed.")
 
 
 class _Announcer(event.Listener):

@@ -1,5 +1,6 @@
 import gzip
 import json
+from importlib.metadata import version
 
 import dagster as dg
 import pytest
@@ -7,6 +8,8 @@ import yaml
 
 from corpus_assets import CorpusError
 from corpus_assets.experiments.record import Record, experiment_names
+from corpus_assets.recipes.recipe import load_recipe
+from corpus_assets.store.folder import DataFolder
 from corpus_assets_tests.commands import cli, pages, shell, sql, write_jsonl
 
 
@@ -191,3 +194,73 @@ def test_a_missing_file_in_a_query_is_the_users_own(demo):
     with pytest.raises(CorpusError, match=r"typo\.csv") as refusal:
         sql(demo, "FROM 'typo.csv'")
     assert "makes it again" not in str(refusal.value)
+
+
+def test_a_path_that_is_used_for_the_next_snapshot_leaves_the_earlier_ones_alone(folder, tmp_path):
+    for snapshot, count in (("1", 30), ("2", 5), ("3", 8)):
+        path = write_jsonl(tmp_path / "crawl.jsonl", pages(count))
+        assert "replace" not in cli(folder, "run", f"web={path}", "--snapshot", snapshot).stderr
+    write_jsonl(path, pages(2))
+    cli(folder, "run")
+    assert records(folder) == {"web/1": 30, "web/2": 5, "web/3": 8}
+    assert "2 records replace the 8" in cli(folder, "run", f"web={path}", "--snapshot", "3").stderr
+    assert records(folder) == {"web/1": 30, "web/2": 5, "web/3": 2}
+
+
+def test_one_file_in_two_batches_is_followed_by_both(folder, web):
+    cli(folder, "run", f"a={web}", f"b={web}")
+    write_jsonl(web, pages(7))
+    assert "web.jsonl changed, so 7 records replace the 60" in cli(folder, "run").stderr
+    assert records(folder) == {"a/default": 7, "b/default": 7}
+
+
+def test_an_export_within_the_input_folder_is_read_only_when_named(folder, web):
+    cli(folder, "run", web.parent)
+    cli(folder, "export", web.parent / "mix")
+    assert "skipped as not input: mix" in cli(folder, "run", web.parent).stderr
+    assert records(folder) == {"default/default": 60}
+    cli(folder, "run", f"again={web.parent / 'mix'}")
+    assert records(folder)["again/default"] > 0
+
+
+def test_a_recipe_that_drops_a_safeguard_says_so(folder, web, tmp_path):
+    quiz = write_jsonl(tmp_path / "quiz.jsonl", pages(1, 70))
+    assert "no longer" not in cli(folder, "run", web, "--set", f"decontaminate.eval_sets={quiz}").stderr
+    warned = cli(folder, "run", "--recipe", "gopher", "--set", "filter.redact=email").stderr
+    assert "no longer has filter.redact: ip" in warned and f"no longer has decontaminate.eval_sets: {quiz}" in warned
+
+
+def test_a_sweep_compares_presets_and_warns_of_each(folder, web):
+    cli(folder, "run", web)
+    result = cli(folder, "sweep", "recipe=gopher,keep-all", "filter.min_words=100000")
+    assert Record(folder, "recipe=keep-all+min_words=100000").recipe.dedup.threshold is None
+    assert "recipe=gopher+min_words=100000: No document of default is left in filtered." in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("dedup: null", "dedup is a section, and cannot be null"),
+        ("filter: {min_words: 5}\nfilter: {languages: null}", "filter is given twice"),
+        ("mix: {weights: {web:1}}", "space after the colon in web:1"),
+    ],
+)
+def test_a_recipe_file_is_never_half_applied(folder, web, tmp_path, content, message):
+    (path := tmp_path / "recipe.yaml").write_text(content)
+    with pytest.raises(CorpusError, match=message):
+        cli(folder, "run", web, "--recipe", path)
+
+
+def test_an_empty_section_changes_nothing(tmp_path):
+    (path := tmp_path / "recipe.yaml").write_text("dedup:\n  # threshold: 0.7\n")
+    assert load_recipe(path) == load_recipe("default")
+
+
+def test_slips_are_answered_with_what_was_meant(folder, web):
+    cli(folder, "run", f"web={web}", "--experiment", "fineweb")
+    with pytest.raises(CorpusError, match="Did you mean web/default"):
+        cli(folder, "drop", "web")
+    with pytest.raises(CorpusError, match="is a file, and cannot be a data folder"):
+        DataFolder.at(web)
+    assert yaml.safe_load(cli(folder, "recipe", "c4").stdout)["dedup"]["sentence_span"] == 3
+    assert shell("--version").stdout == f"corpus-assets {version('corpus-assets')}\n"

@@ -28,7 +28,12 @@ def test_signatures_equal_datasketchs_on_the_same_shingle_hashes(text, slots, si
     expected = MinHash(slots, hashfunc=int, scheme="affine32")
     for shingle in shingle_sets(Texts.of([text]), size).hashes.tolist():
         expected.update(shingle >> 32)
-    assert MinHashDeduplicator(slots, shingle_size=size).signature(text) == expected
+    assert expected.is_empty() or MinHashDeduplicator(slots, shingle_size=size).signature(text) == expected
+
+
+def test_texts_shorter_than_a_shingle_have_signatures_of_their_own():
+    cat, dog, again = map(MinHashDeduplicator().signature, ("cat", "dog", "cat"))
+    assert (cat.jaccard(dog), cat.jaccard(again)) == (0, 1)
 
 
 @given(texts, texts, st.integers(1, 3))

@@ -28,7 +28,7 @@ PASSAGE = said(60, "passage")
 
 def dedup(job, batches, shard_rows=1000, rules=None, **changes):
     batches = batches if isinstance(batches, dict) else {"web": batches}
-    recipe = KEEP_ALL.overlaid({"dedup": changes, "filter": rules})
+    recipe = KEEP_ALL.overlaid({"dedup": changes, "filter": rules or {}})
     return deduplicate_corpus(job, passed_of(job, batches, shard_rows), recipe)
 
 

@@ -194,3 +194,23 @@ def test_a_view_in_many_parts_keeps_its_order(demo, tmp_path, monkeypatch):
     cli(demo, "export", tmp_path, "--view", "filtered", "--set", "export.shard_megabytes=1")
     in_order = sql(demo, "SELECT doc_key FROM ledger WHERE fate != 'filtered' ORDER BY source, record")
     assert [row["doc_key"] for row in read(tmp_path)] == [row["doc_key"] for row in in_order]
+
+
+def test_addresses_in_urls_are_redacted_and_the_card_says_what_was(folder, tmp_path):
+    link = "https://151.101.1.70/stop?to=jo%40site.org"
+    records = [{"id": link, "url": link, "text": "One of two"}, {"id": "<1.2@site.org>", "text": "Two of two"}]
+    run_without_dagster(folder, {"web/default": write_jsonl(tmp_path / "in.jsonl", records)}, KEEP_ALL)
+    safe = "https://151.101.1.70/stop?to=email@example.com"
+    for view, url, kinds in (("filtered", safe, "email, ip"), ("raw", link, "nothing")):
+        cli(folder, "export", tmp_path / view, "--view", view)
+        assert [(row["id"], row["url"]) for row in read(tmp_path / view)] == [(url, url), ("<1.2@site.org>", None)]
+        assert f"| web | {kinds} |" in (tmp_path / view / "README.md").read_text()
+
+
+def test_the_manifest_and_the_card_say_when_results_are_stale(folder, tmp_path):
+    run_without_dagster(folder, {"web/default": write_jsonl(tmp_path / "a.jsonl", pages(9))})
+    run_without_dagster(folder, {"news/default": write_jsonl(tmp_path / "b.jsonl", pages(9, 9))}, experiment="new")
+    for experiment, is_stale in (("baseline", True), ("new", False)):
+        cli(folder, "export", tmp_path / experiment, "--experiment", experiment)
+        assert bool(json.loads((tmp_path / experiment / "manifest.json").read_text())["stale"]) == is_stale
+        assert ("were stale" in (tmp_path / experiment / "README.md").read_text()) == is_stale
