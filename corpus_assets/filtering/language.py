@@ -13,7 +13,7 @@ from numpy import float32, uint32, uint64
 
 from corpus_assets.filtering.language_model import BUCKETS, DIMENSIONS, load_model
 from corpus_assets.filtering.pages import Columns, Pages
-from corpus_assets.text.bits import BLOCK, add_row, bits_between, take_bit
+from corpus_assets.text.bits import BLOCK, add_row, bits_between, count_bits, take_bit
 from corpus_assets.text.buffers import Texts
 from corpus_assets.text.jit import kernel, step
 from corpus_assets.text.spans import count_flagged, hash_span
@@ -30,7 +30,7 @@ _local = threading.local()
 
 class _Tables(NamedTuple):
     vectors: np.ndarray
-    bucket_rows: np.ndarray
+    bucket_runs: np.ndarray
     word_keys: np.ndarray  # the vocabulary, as an open-addressing table
     word_rows: np.ndarray
     seen_keys: np.ndarray  # the words last met, with their sums and how many vectors are in each
@@ -80,7 +80,7 @@ def _tables() -> _Tables:
         keys, rows = np.zeros(_SLOTS, uint64), np.full(_SLOTS, len(model.vectors) - 1, np.uint16)
         _index_words(*Texts.of(word.decode() for word in model.words), keys, rows)
         seen = np.zeros(_SLOTS, uint64), np.zeros((_SLOTS, DIMENSIONS), float32), np.zeros(_SLOTS, np.int32)
-        _local.tables = _Tables(model.vectors, model.bucket_rows, keys, rows, *seen)
+        _local.tables = _Tables(model.vectors, model.bucket_runs, keys, rows, *seen)
     return _local.tables
 
 
@@ -200,10 +200,19 @@ def _remember(text: np.ndarray, start: int, end: int, key: uint64, slot: uint64,
                 break
         characters += 1
         for gram, whole in ((two, characters >= 2), (three, characters >= 3), (four, characters >= 4)):
-            row = uint64(tables.bucket_rows[uint32(gram) % uint32(BUCKETS)] if whole else unknown)
+            row = _row_of(tables.bucket_runs, gram, whole, uint64(unknown))
             count += row != unknown
             add_row(sums, slot, vectors, row)
     tables.seen_keys[slot], tables.seen_counts[slot] = key, count
+
+
+@step
+def _row_of(runs: np.ndarray, gram: uint32, is_whole: bool, unknown: uint64) -> uint64:
+    bucket = uint64(uint32(gram) % uint32(BUCKETS))
+    run, bit = bucket >> uint64(5), _ONE << (bucket & uint64(31))
+    mask = uint64(runs[run, 1])
+    row, is_known = runs[run, 0] + uint64(count_bits(mask & bit - _ONE)), (mask & bit != 0) & is_whole
+    return unknown - (unknown - row) * uint64(is_known)  # a branch here could not be predicted
 
 
 @step

@@ -20,7 +20,8 @@ class Model(NamedTuple):
     labels: np.ndarray
     words: list[bytes]  # word i has vector i
     vectors: np.ndarray  # the last is zero, for whatever the model does not know
-    bucket_rows: np.ndarray  # the vector of each bucket of character n-grams
+    # Few buckets of character n-grams have a vector. For each 32 of them: the row of the first, and which have one.
+    bucket_runs: np.ndarray
     nodes: np.ndarray  # the weights of each fork in the tree of labels, the root last
     children: np.ndarray  # of each fork: a label's number, or that of a fork plus the count of labels
 
@@ -50,10 +51,18 @@ def load_model() -> Model:
     vectors[:-1] = _dequantized(file, rows, code_count) * _dequantized(file, rows, rows)  # directions, norms
     _unpack(file, "<?2q")
     nodes = _array(file, np.float32, (labels - 1) * DIMENSIONS).reshape(-1, DIMENSIONS)
-    bucket_rows = np.full(BUCKETS, rows, np.uint16)
-    bucket_rows[buckets[:, 0]] = words + buckets[:, 1]
+    vectors[words:-1] = vectors[words + buckets[np.argsort(buckets[:, 0]), 1]]
     codes = np.array([name.decode().removeprefix("__label__") for name in names[words:]])
-    return Model(codes, names[:words], vectors, bucket_rows, nodes, _huffman_tree(counts[words:]))
+    return Model(codes, names[:words], vectors, _runs(buckets[:, 0], words), nodes, _huffman_tree(counts[words:]))
+
+
+def _runs(buckets: np.ndarray, first_row: int) -> np.ndarray:
+    """An eighth the size of a row number for every bucket, which would not fit the processor's cache."""
+    present = np.zeros(BUCKETS, bool)
+    present[buckets] = True
+    masks = np.packbits(present, bitorder="little").view(np.uint32)
+    counts = np.bitwise_count(masks)
+    return np.column_stack([first_row + np.cumsum(counts) - counts, masks]).astype(np.uint32)
 
 
 def _unpack(file: BytesIO, layout: str) -> tuple[Any, ...]:
