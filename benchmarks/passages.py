@@ -8,15 +8,18 @@ only builds its arrays. The peers' start-up is not counted.
 """
 
 import json
+import math
 import shutil
 import statistics
 import sys
 import tempfile
-from itertools import groupby
+from contextlib import contextmanager
+from itertools import chain, groupby
 from pathlib import Path
 
 import harness
 import pyarrow as pa
+from inputs import copies
 
 from corpus_assets.dedup.decontamination.items import read_items
 from corpus_assets.dedup.decontamination.stage import decontaminate_corpus
@@ -31,6 +34,7 @@ from corpus_assets.store.folder import DataFolder
 from corpus_assets.store.workers import start_job
 
 KEEP_ALL = load_recipe("keep-all")
+SUBSTRINGS, GROWN_MEGABYTES = {"dedup": {"substring_length": 50}}, 25
 SUFFIX_ARRAY = """
 import sys, time, numpy, pydivsufsort
 text = numpy.fromfile(sys.argv[1], numpy.uint8)
@@ -127,25 +131,40 @@ def as_documents(texts, folder):
     return path
 
 
+@contextmanager
+def stored(texts):
+    with tempfile.TemporaryDirectory() as root, start_job(DataFolder.at(Path(root, "data")), 1) as job:
+        documents = as_documents(texts, Path(root, "corpus"))
+        raw = raw_corpus([ingest(job, "text", "default", [str(documents)]).batch])
+        yield job, filter_corpus(job, raw, KEEP_ALL), documents, Path(root)
+
+
+def grown_substrings(texts):
+    """On a few megabytes, the stage's three files and dozen queries take as long as its search."""
+    texts = list(chain(*copies(texts, math.ceil(GROWN_MEGABYTES / harness.megabytes(texts)))))
+    with stored(texts) as (job, corpus, _, folder):
+        own, theirs = ours(job, corpus, deduplicate_corpus, SUBSTRINGS), suffix_array(texts, folder)
+    size = harness.megabytes(texts)
+    harness.print_row(f"The same, grown to {size:.0f} MB", size / own, "The same", size / theirs, theirs / own)
+
+
 def main(path, *eval_sets):
     # Passage dedup follows document dedup, so exact copies are left out.
     texts = list(dict.fromkeys(harness.read_texts(path)))
     size, evals = harness.megabytes(texts), {"decontaminate": {"eval_sets": list(eval_sets)}}
-    with tempfile.TemporaryDirectory() as root, start_job(DataFolder.at(Path(root, "data")), 1) as job:
-        folder = Path(root)
-        documents = as_documents(texts, folder / "corpus")
-        raw = raw_corpus([ingest(job, "text", "default", [str(documents)]).batch])
-        corpus = filter_corpus(job, raw, KEEP_ALL)
+    with stored(texts) as (job, corpus, documents, folder):
 
         def report(name, own, peer, theirs):
             harness.print_row(name, size / own, peer, size / theirs, theirs / own)
 
         print(f"{len(texts):,} distinct documents, {size:.1f} MB")
         harness.print_header("Job", "MB/CPU-s", "Peer", "Its MB/CPU-s", "Ratio")
-        changes = {"dedup": {"substring_length": 50}}
         peer = "pydivsufsort, suffix array and LCP", suffix_array(texts, folder)
-        report("Substrings: find", finding(job, corpus, changes), *peer)
-        report("Substrings: find and cut", ours(job, corpus, deduplicate_corpus, changes), *peer)
+        report("Substrings: find", finding(job, corpus, SUBSTRINGS), *peer)
+        report("Substrings: find and cut", ours(job, corpus, deduplicate_corpus, SUBSTRINGS), *peer)
+
+        if size < GROWN_MEGABYTES:
+            grown_substrings(texts)
 
         changes = {"dedup": {"lines": True}}
         marking = dolma_marks(documents, folder, entries=sum(text.count("\n") + 1 for text in texts))
