@@ -1,6 +1,7 @@
 """Mojibake: UTF-8 that was once read as Latin-1 or Windows-1252, as in `cafÃ©`."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 
@@ -16,6 +17,7 @@ _FOLLOWER = "[\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜
 _MISREAD = re.compile(f"[Â-ß]{_FOLLOWER}|[à-ô]{_FOLLOWER}{{2}}")
 # Sound text has the likes of `groß“` and `été »`, so they do not count against a document.
 _GARBLED = re.compile(f"[ÂÃÐÑØÙ]{_FOLLOWER}|[à-ô](?!\xa0){_FOLLOWER}{{2}}|[\ufffd\x80-\x84\x86-\x9f]")
+_LONGEST_REMEMBERED = 1000
 
 
 def repair(pages: Pages) -> tuple[Pages, np.ndarray]:
@@ -27,10 +29,17 @@ def repair(pages: Pages) -> tuple[Pages, np.ndarray]:
 def _repair_line(line: str) -> tuple[str, int]:
     if not _MISREAD.search(line):
         return line, 0
+    repaired = _fixed(line) if len(line) > _LONGEST_REMEMBERED else _fixed_before(line)
+    return repaired, repaired != line
+
+
+def _fixed(line: str) -> str:
     import ftfy
 
-    repaired = ftfy.fix_encoding(line)
-    return repaired, repaired != line
+    return ftfy.fix_encoding(line)
+
+
+_fixed_before = lru_cache(4096)(_fixed)  # a site's garbled footer is on all its pages
 
 
 def count_garbled(pages: Pages) -> np.ndarray:
