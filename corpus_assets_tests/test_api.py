@@ -75,3 +75,9 @@ def test_rules_may_be_a_preset_a_recipe_or_a_filter():
         assert CorpusCleaner(rules).clean(TEXTS).reasons == expected
     with pytest.raises(CorpusError, match="not list"):
         RuleFilter(["min_words"])
+
+
+def test_a_document_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr("corpus_assets.text.buffers.MAX_CHARACTERS", 5)
+    with pytest.raises(CorpusError, match="Document 1 has more than the limit of 5"):
+        CorpusCleaner().clean(["short", "longer"])

@@ -66,7 +66,7 @@ class MinHashDeduplicator:
 
     def jaccard(self, a: str, b: str) -> float:
         """The exact similarity. A text shorter than one shingle is like nothing but itself."""
-        sets = minhash.shingle_sets(Texts.of([a, b]), self.settings.shingle_size)
+        sets = minhash.shingle_sets(Texts.of(listed([a, b])), self.settings.shingle_size)
         return 1.0 if a == b else similarity.jaccard(sets)
 
     def _near_survivors(self, texts: Texts, firsts: np.ndarray, threshold: float) -> np.ndarray:

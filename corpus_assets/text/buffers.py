@@ -9,6 +9,8 @@ import pyarrow as pa
 
 from corpus_assets.errors import CorpusError
 
+MAX_CHARACTERS = 500_000_000  # kernels number a document's bytes in 31 bits
+
 
 class Texts(NamedTuple):
     """Document i is `data[offsets[i]:offsets[i + 1]]`, always valid UTF-8. A null document is empty."""
@@ -74,4 +76,6 @@ def listed(documents: Iterable[str]) -> list[str]:
     for number, document in enumerate(documents):
         if not isinstance(document, str):
             raise CorpusError(f"Document {number} is {type(document).__name__}, not a string.")
+        if len(document) > MAX_CHARACTERS:
+            raise CorpusError(f"Document {number} has more than the limit of {MAX_CHARACTERS:,} characters.")
     return documents
