@@ -15,7 +15,7 @@ from corpus_assets.text.spans import copy_span
 from corpus_assets.text.terms import room_for_terms, scan_terms
 
 NO_SHINGLE = uint32(2**32 - 1)
-_AT_ONCE = 16  # shingles that meet the slots together. The room for terms has that much to spare
+_AT_ONCE = 16  # shingles that meet the slots together
 
 
 class ShingleSets(NamedTuple):
@@ -45,7 +45,7 @@ def sign(texts: Texts, shingle_size: int, permutations: np.ndarray, originals: n
     originals = np.arange(len(texts.sizes)) if originals is None else originals
     signatures = np.full((len(texts.sizes), permutations.shape[1]), NO_SHINGLE)
     room = room_for_terms(texts.longest)
-    scratch = np.empty(room, uint64), np.empty(room, uint64), np.empty(room, uint32)
+    scratch = np.empty(room, uint64), np.empty(room, uint64), np.empty(room + _AT_ONCE, uint32)
     _sign(texts, originals, shingle_size, permutations[0].copy(), permutations[1].copy(), *scratch, signatures)
     return signatures
 

@@ -1,6 +1,7 @@
 """Writing documents in order. Text is read once, a shard at a time, and sent to the part that it belongs in."""
 
 import math
+import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
@@ -79,7 +80,9 @@ def _scatter_shard(
 def _urls_redacted(values: pa.Array) -> pa.Array:
     """Unsubscribe and profile links hold addresses. An id that is no URL stays, as it may be a Message-ID."""
     suspects = pc.match_substring_regex(values, "://.*(@|%40)").fill_null(False)
-    redacted = redact(values.filter(suspects).to_pylist(), ["email"])
+    # Piece by piece and past the host, so that user@host and /@/ are not taken for addresses.
+    pieces = (re.split("([/?#])", url) for url in values.filter(suspects).to_pylist())
+    redacted = ["".join([*url[:5], *redact(url[5:], ["email"])]) for url in pieces]
     return pc.replace_with_mask(values, suspects, pa.array(redacted, values.type))
 
 

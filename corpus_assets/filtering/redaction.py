@@ -18,7 +18,8 @@ _EMAIL = rf"""
       {_LOCAL}++ (?: (?: ' | %(?!40) | \\(?=_) | {_SPELT_DOT} ) {_LOCAL}++ ){{0,3}}+
     | \{{ [^{{}},\r\n]{{1,64}}+ , [^{{}}\r\n]{{1,200}}+ \}}  # a paper's authors, as in {{ann, bo}}@site.edu
     )
-    (?: \\?@ | ＠ | %40 | &\#64; | [ ]?(?i:\[at\] | \(at\) | \{{at\}} | [\[('"/]@[\])'"/])[ ]? | [ ]-at-[ ]
+    (?: \\?@ | ＠ | %40 | &\#64; | [ ]?(?i:\[at\] | \(at\) | \{{at\}} | [\[(]@[\])] | /@/)[ ]?
+      | [ ](?:-at- | '@' | "@")[ ]
       | [ ](?P<preposition>at|AT|@)[ ] )
     (?P<domain>
       (?:[{_LETTERS}0-9-]{{1,63}}+ (?:\. | {_SPELT_DOT})){{1,8}} (?P<top>xn--[a-z0-9-]{{2,59}} | [{_LETTERS}]{{2,63}})
@@ -40,7 +41,8 @@ _MAIL_LABEL = re.compile(r"(?i:mail): *\Z")
 _IP = r"""
     (?=[0-9]) (?:
       (?<![0-9A-Za-z]) (?<![0-9A-Za-z]\.) [0-9]{1,3} (?:(?:\.|\[\.\])[0-9]{1,3}){3}
-      (?: (?![0-9A-Za-z] | \.[0-9]) | (?=\.[1-9][0-9]{1,4}(?::[ ]|[ ]>[ ]|[ ]?$)) )  # tcpdump puts a port after a dot
+      # tcpdump puts the port after a dot
+      (?: (?![0-9A-Za-z] | \.[0-9]) | (?=\.[0-9]{2,5}(?::|[ ]>)[ ] | \.[3-6][0-9]{4}(?![.0-9A-Za-z])) )
     | (?<![0-9A-Za-z]) (?<![0-9A-Fa-f]{4}:) (?<!::) [23][0-9A-Fa-f]{3} (?::{1,2}[0-9A-Fa-f]{1,4}){1,7} (?:::)?
       (?![0-9A-Za-z])
     )
@@ -85,6 +87,8 @@ def _before(match: re.Match[str]) -> str:
 def _is_email(match: re.Match[str]) -> bool:
     local, preposition, domain, top = match.group("local", "preposition", "domain", "top")
     if top.lower() in _FILE_TYPES or not local.strip("+-._"):  # as in logo@2x.png, or a diff's +@app.route
+        return False
+    if "/@/" in match[0] and (_before(match).endswith("/") or not _USUAL_TOP.fullmatch(top)):  # within a URL
         return False
     following = match.string[match.end() : match.end() + 1]
     if not preposition:

@@ -10,6 +10,7 @@ from corpus_assets.ingest.fields import listed
 from corpus_assets.ingest.locations import from_stored
 from corpus_assets.ingest.names import SUPPORTED, format_of, settings_for
 from corpus_assets.ingest.plan import Plan, Reading, make_plan
+from corpus_assets.ingest.reuse import record_reuse
 from corpus_assets.ingest.settings import checked, recorded
 from corpus_assets.recipes.reader import ReaderSettings
 from corpus_assets.store.batches import Batch, InputFile, load_batch
@@ -47,7 +48,7 @@ def ingest(
         if not saved and not plan.to_read:
             inbox = folder.inbox / source / snapshot
             raise CorpusError(f"{inbox} has no file to read. The formats are {SUPPORTED}.")
-        reading = Reading(before.packs)
+        reading, reused = Reading(before.packs), record_reuse(folder, before, plan.to_read.values())
         if plan.to_read:
             # The readers and kernels take a second to import, which a run with nothing new is spared.
             from corpus_assets.ingest.tasks import read_packs
@@ -65,7 +66,7 @@ def ingest(
     fatal = [f for f in reading.failed if f.name in plan.named or (f.name, f.stamp) not in known or not settings_work]
     if fatal and not plan.settings.skip_damaged:
         raise CorpusError(_refusal(fatal, batch, folder.root))
-    return Ingested(batch, tuple(reading.read), tuple(plan.skipped), tuple(_warnings(batch, plan)))
+    return Ingested(batch, tuple(reading.read), tuple(plan.skipped), tuple(_warnings(batch, plan, reused)))
 
 
 def _settings_work(earlier: ReaderSettings, settings: ReaderSettings, reading: Reading) -> bool:
@@ -97,7 +98,7 @@ def _refusal(files: list[InputFile], batch: Batch, root: Path) -> str:
     return "\n".join([*lines, f"{kept}To go on without a damaged file, use --skip-damaged."])
 
 
-def _warnings(batch: Batch, plan: Plan) -> Iterator[str]:
+def _warnings(batch: Batch, plan: Plan, reused: Sequence[str]) -> Iterator[str]:
     stored = {file.name for file in batch.files}
     faults = [f"{file.name} was skipped: {file.damage}" for file in batch.files if file.damage]
     faults += [
@@ -118,6 +119,11 @@ def _warnings(batch: Batch, plan: Plan) -> Iterator[str]:
         old, new = sum(earlier[file.name].rows for file in replaced), sum(file.rows for file in replaced)
         names = listed((file.name for file in replaced), _MOST_NAMED)
         yield f"{batch.name}: {names} changed, so {new:,} records replace the {old:,} that were stored."
+    if reused:
+        yield (
+            f"{batch.name}: another batch holds an earlier {listed(reused, _MOST_NAMED)} from the same place, and "
+            "keeps it. From now on, what lies there is read only when a run names it."
+        )
     if plan.skipped:
         names = listed((Path(location).name for location in plan.skipped), _MOST_NAMED)
         yield f"{batch.name}: skipped as not input: {names}."

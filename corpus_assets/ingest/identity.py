@@ -2,12 +2,12 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from collections.abc import Collection, Sequence
 
 from corpus_assets.errors import CorpusError
 from corpus_assets.ingest.locations import describe, from_stored, is_url, to_stored
-from corpus_assets.store.batches import Batch, InputFile, stored_batches
+from corpus_assets.ingest.reuse import reused_paths
+from corpus_assets.store.batches import Batch, InputFile
 from corpus_assets.store.files import content_digest
 from corpus_assets.store.folder import DataFolder
 
@@ -16,40 +16,26 @@ def present_files(
     folder: DataFolder, batch: Batch, given: Sequence[InputFile], dropped: Sequence[InputFile]
 ) -> tuple[dict[str, InputFile], set[str]]:
     """Every file that can be read now, by its name in the batch, and the names of the given ones."""
-    root, found = folder.root, {file.location: file for file in (*dropped, *given)}
+    root, reused = folder.root, reused_paths(folder)
+    found = {file.location: file for file in (*dropped, *given)}
     present: dict[str, InputFile] = {}
     names: dict[str, str] = {}  # by location
-    changed: list[InputFile] = []
     for known in (*batch.files, *batch.refused):
         location = from_stored(known.location, root)
-        if file := found.get(location) or _look_again(known, location):
-            present[known.name], names[location] = file.but(first_stamp=known.first_stamp), known.name
-            changed += [known] * (location not in found and file.stamp != known.stamp)
-    for name in _taken_over(folder, changed):
-        present.pop(name, None)
+        if file := found.get(location) or _look_again(known, location, reused):
+            present[known.name], names[location] = file, known.name
     if new := [file for location, file in found.items() if location not in names]:
         names |= _admit(new, batch, present)
     located = {name: file.but(name=name, location=to_stored(file.location, root)) for name, file in present.items()}
     return located, {names[file.location] for file in given}
 
 
-def _look_again(known: InputFile, location: str) -> InputFile | None:
-    """A server is asked about a file only when a run names it."""
+def _look_again(known: InputFile, location: str, reused: Collection[str]) -> InputFile | None:
+    """A server, or a path that serves one batch after another, is asked for a new version only when a run names it."""
     if is_url(location):
         return InputFile(name=known.name, location=location, stamp=known.stamp, size=known.size)
-    return describe(location)
-
-
-def _taken_over(folder: DataFolder, changed: Sequence[InputFile]) -> Iterator[str]:
-    """The files whose path has also served another batch, for other content, as when downloads go to one place.
-
-    What lies there now is no new version of them.
-    """
-    waiting = {file.location: file for file in changed}
-    for batch in takewhile(lambda _: waiting, stored_batches(folder)) if waiting else ():
-        for other in (*batch.files, *batch.refused):
-            if other.location in waiting and other.first_stamp != waiting[other.location].first_stamp:
-                yield waiting.pop(other.location).name
+    file = describe(location)
+    return None if file and file.stamp != known.stamp and _target(location) in reused else file
 
 
 def _admit(files: Sequence[InputFile], batch: Batch, present: dict[str, InputFile]) -> dict[str, str]:
@@ -73,7 +59,7 @@ def _admit(files: Sequence[InputFile], batch: Batch, present: dict[str, InputFil
                     f"Put {file.location} in a batch of its own with --snapshot NAME, or rename it."
                 )
             name = (old or file).name
-            present[name], by_target[target], taken[name] = file.but(first_stamp=file.stamp), name, file.location
+            present[name], by_target[target], taken[name] = file, name, file.location
         names[file.location] = by_target[target]
     return names
 

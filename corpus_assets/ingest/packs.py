@@ -33,9 +33,7 @@ def build_pack(reader: FileReader, members: Sequence[Member]) -> Outcome:
                 content = reader.read_start(found, member.quota)
             elif found:
                 content = reader.read(found, unless=None if member.lost else stored)
-                stored = stored and stored.but(
-                    location=found.location, stamp=found.stamp, first_stamp=found.first_stamp
-                )
+                stored = stored and stored.but(location=found.location, stamp=found.stamp)
             read += [member.name] if content else []
         except Damaged as error:
             assert found

@@ -138,16 +138,23 @@ class _Loader(yaml.SafeLoader):
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        """Refuse the slips that YAML would take silently. A section with nothing in it is no change."""
-        pairs = [(key.value, value.value) for key, value in node.value if isinstance(key, yaml.ScalarNode)]
-        for number, (key, value) in enumerate(pairs):
-            if key in dict(pairs[:number]):
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        """Refuse the slips that YAML would take silently."""
+        node, seen = super().compose_mapping_node(anchor), set()
+        for key, value in ((k.value, v.value) for k, v in node.value if isinstance(k, yaml.ScalarNode)):
+            if key in seen and key != "<<":
                 raise ValueError(f"{key} is given twice.")
             if ":" in key and value == "":
                 raise ValueError(f"Put a space after the colon in {key}.")
-        empty: dict[str, Any] = {key: {} for key, value in pairs if key in Recipe.model_fields and value == ""}
-        return super().construct_mapping(node, deep) | empty
+            seen.add(key)
+        return node
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        """A section with nothing in it changes nothing, unlike one that says null."""
+        pairs = node.value if isinstance(node, yaml.MappingNode) else ()
+        empty = [key.value for key, value in pairs if value.value == "" and str(key.value) in Recipe.model_fields]
+        document = super().construct_document(node)
+        return document | {name: {} for name in empty} if empty else document
 
 
 _Loader.add_implicit_resolver("tag:yaml.org,2002:bool", re.compile("(?i)(true|false)$"), "tTfF")

@@ -38,7 +38,7 @@ class Section(BaseModel):
             # YAML reads `off` as false, which pydantic would take for the number 0.
             if isinstance(value, bool) and "bool" not in str(cls.model_fields[key].annotation):
                 raise ValueError(f"{key} cannot be true or false. To turn a rule off, set it to null.")
-            if isinstance(value, str) and str(cls.model_fields[key].annotation).startswith(_LIST_TYPES):
+            if value and isinstance(value, str) and str(cls.model_fields[key].annotation).startswith(_LIST_TYPES):
                 values = values | {key: [value]}
         return values
 

@@ -42,7 +42,6 @@ class InputFile(Frozen):
     name: str  # within the batch
     location: str  # where it was read from: a URL or a path, which is relative if in the data folder
     stamp: str  # size and time, to notice a change without reading
-    first_stamp: str = ""  # when the batch took the file in
     digest: str = ""
     size: int = 0  # bytes, as it lies
     settings: str = ""  # a fingerprint of the reader settings that applied to it

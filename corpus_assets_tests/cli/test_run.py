@@ -207,8 +207,21 @@ def test_a_path_that_is_used_for_the_next_snapshot_leaves_the_earlier_ones_alone
     assert records(folder) == {"web/1": 30, "web/2": 5, "web/3": 2}
 
 
+def test_a_snapshot_stays_when_the_next_came_through_a_link_and_was_dropped(folder, web, tmp_path):
+    cli(folder, "run", f"web={web}", "--snapshot", "1")
+    write_jsonl(web, pages(5))
+    (tmp_path / "link").symlink_to(web.parent)
+    warned = cli(folder, "run", f"web={tmp_path / 'link' / web.name}", "--snapshot", "2").stderr
+    assert "another batch holds an earlier web.jsonl" in warned
+    cli(folder, "drop", "web/2", "--yes")
+    cli(folder, "run")
+    assert records(folder) == {"web/1": 60}
+
+
 def test_one_file_in_two_batches_is_followed_by_both(folder, web):
-    cli(folder, "run", f"a={web}", f"b={web}")
+    cli(folder, "run", f"a={web}")
+    web.touch()
+    cli(folder, "run", f"b={web}")
     write_jsonl(web, pages(7))
     assert "web.jsonl changed, so 7 records replace the 60" in cli(folder, "run").stderr
     assert records(folder) == {"a/default": 7, "b/default": 7}
@@ -264,3 +277,14 @@ def test_slips_are_answered_with_what_was_meant(folder, web):
         DataFolder.at(web)
     assert yaml.safe_load(cli(folder, "recipe", "c4").stdout)["dedup"]["sentence_span"] == 3
     assert shell("--version").stdout == f"corpus-assets {version('corpus-assets')}\n"
+
+
+def test_yaml_merge_keys_and_null_entries_still_mean_what_they_say(tmp_path):
+    (path := tmp_path / "recipe.yaml").write_text(
+        "filter:\n  per_source:\n    a: &a {min_words: 10}\n    b: &b {<<: *a, min_words: 20}\n  <<: *b\n"
+        "mix: {weights: {web: 1, mix: }}"
+    )
+    recipe = load_recipe(path)
+    assert (recipe.filter.min_words, recipe.mix.weights) == (20, {"web": 1})
+    with pytest.raises(CorpusError, match="valid list"):
+        recipe.overlaid({"decontaminate": {"eval_sets": ""}})

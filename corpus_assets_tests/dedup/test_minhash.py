@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpus_assets import CorpusError, MinHashDeduplicator
+from corpus_assets.dedup import minhash
 from corpus_assets.dedup.candidates import bands_and_sketches, most_disagreements
 from corpus_assets.dedup.minhash import permutations, shingle_sets, sign
 from corpus_assets.dedup.similarity import parities_of, similarity_at_most
@@ -85,3 +86,16 @@ def test_the_default_banding_at_0_8_is_16_by_4():
 def test_a_banding_that_would_miss_most_pairs_is_refused_with_its_recall():
     with pytest.raises(CorpusError, match=r"recall of 0\.002%"):
         MinHashDeduplicator(780, 13, 60).deduplicate(["text"], threshold=0.8)
+
+
+def test_the_densest_texts_are_signed_within_their_scratch_space(monkeypatch):
+    def sign_with_a_guard(*arguments):
+        *others, mixed, signatures = arguments
+        guarded = np.zeros(len(mixed) + 8, np.uint32)
+        kernel(*others, guarded[: len(mixed)], signatures)
+        assert guarded.any() and not guarded[len(mixed) :].any()
+
+    kernel = minhash._sign
+    monkeypatch.setattr(minhash, "_sign", sign_with_a_guard)
+    for terms in range(1, 40):
+        sign(Texts.of([" ".join("a" * terms)]), 1, permutations(64))

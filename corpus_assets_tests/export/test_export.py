@@ -197,10 +197,10 @@ def test_a_view_in_many_parts_keeps_its_order(demo, tmp_path, monkeypatch):
 
 
 def test_addresses_in_urls_are_redacted_and_the_card_says_what_was(folder, tmp_path):
-    link = "https://151.101.1.70/stop?to=jo%40site.org"
+    link = "https://guest@site.org/@/stop.html?to=jo%40site.org"
     records = [{"id": link, "url": link, "text": "One of two"}, {"id": "<1.2@site.org>", "text": "Two of two"}]
     run_without_dagster(folder, {"web/default": write_jsonl(tmp_path / "in.jsonl", records)}, KEEP_ALL)
-    safe = "https://151.101.1.70/stop?to=email@example.com"
+    safe = "https://guest@site.org/@/stop.html?to=email@example.com"
     for view, url, kinds in (("filtered", safe, "email, ip"), ("raw", link, "nothing")):
         cli(folder, "export", tmp_path / view, "--view", view)
         assert [(row["id"], row["url"]) for row in read(tmp_path / view)] == [(url, url), ("<1.2@site.org>", None)]

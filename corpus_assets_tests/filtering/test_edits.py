@@ -83,6 +83,7 @@ def test_a_bare_at_is_an_address_only_after_a_label():
     prose = ["Hosted at cs.site.edu", "Visit us at site dot com", "She worked at a dot com", "SHOP AT SITE.COM"]
     prose += ["The payload is hosted at bad[.]com"]
     code = ["+@app.route", "scores = q@k.transpose(0, 1)", "clip@2x.mp4", "getty@tty1.service"]
+    code += ["GRANT ALL TO 'root'@'db.site.com'", "https://site.org/@/page.html", "OID 1.3.6.1.55"]
     assert edited(["E-mail: jo at cs.site.edu", *prose, *code]) == [f"E-mail: {EMAIL}", *prose, *code]
 
 
@@ -98,7 +99,8 @@ def test_a_bare_at_is_an_address_only_after_a_label():
         ("{} GET /index.html", "5.6.7.8"),
         ("Host: {}", "151.101.001.069"),
         ("Block {}", "151.101.1[.]69"),
-        ("IP {}.51234 > 10.0.0.1.80: Flags [S]", "23.45.67.89"),
+        ("client {}.51234", "23.45.67.89"),
+        ("IP {}.443 > 10.0.0.1.80: Flags [S]", "23.45.67.89"),
     ],
 )
 def test_addresses_that_look_like_versions_are_replaced(frame, address):
