@@ -74,8 +74,10 @@ def visible(text: str) -> str:
 
 
 def excerpt(text: str, length: int = 160) -> str:
-    line = " ".join(text[: 20 * length].split())
-    return line if len(line) <= length else line[: length - 1] + "…"
+    """How a text starts and ends, since rules judge either."""
+    reach, ending = 20 * length, length // 4
+    line = " ".join((text if len(text) <= 2 * reach else f"{text[:reach]} {text[-reach:]}").split())
+    return line if len(line) <= length else f"{line[: length - ending - 1]}…{line[-ending:]}"
 
 
 def shown(cell: Cell) -> str:

@@ -34,7 +34,7 @@ def sample_rejects(experiment: Experiment) -> Table:
     places = {pick["rule"]: [(at["shard"], at["row"]) for at in pick["picked"]] for pick in picks}
     found = samples(experiment, (place for of_rule in places.values() for place in of_rule))
     rows = [
-        [count.rule, found[place].name, _telling_part(found[place].text, count.rule)]
+        [count.rule, found[place].name, excerpt(found[place].text)]
         for count in rule_counts(corpus.tallies)
         for place in places[count.rule]
     ]
@@ -74,7 +74,7 @@ def rejects_page(
             sample.id,
             *evidence,
             ", ".join(r for r in decision["reasons"] if r != rule),
-            _telling_part(sample.text, rule),
+            excerpt(sample.text),
         ]
         for decision, evidence in zip(decisions, _evidence(experiment, rule, decisions), strict=True)
         for sample in [found[decision["shard"], decision["row"]]]
@@ -82,10 +82,6 @@ def rejects_page(
     more = f" See the next with --page {page + 1}." * (page < pages)
     columns = ["source", "id", "measured", "against", "also fails", "text"]
     yield Table(f"Removed by {rule}", columns, rows, f"Page {page} of {pages}, of {count:,} documents.{more}")
-
-
-def _telling_part(text: str, rule: str) -> str:
-    return excerpt(text[::-1])[::-1] if rule == "ban_ellipsis_ending" else excerpt(text)
 
 
 def _evidence(experiment: Experiment, key: str, decisions: list[dict[str, Any]]) -> Iterator[tuple[Cell, Cell]]:

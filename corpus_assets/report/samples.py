@@ -12,6 +12,10 @@ from corpus_assets.store.database import query, scan
 Place = tuple[int, int]  # shard and row
 # Far more than an excerpt shows, so that an address is never cut before it can be recognized.
 _CHARACTERS_READ = 6000
+_START_AND_END = f"""
+    CASE WHEN length(text) <= 2 * {_CHARACTERS_READ} THEN text
+    ELSE left(text, {_CHARACTERS_READ}) || ' ' || right(text, {_CHARACTERS_READ}) END
+"""
 
 
 class Sample(NamedTuple):
@@ -30,7 +34,7 @@ def samples(experiment: Experiment, places: Iterable[Place], *, with_text: bool 
     rows_of: dict[int, set[int]] = defaultdict(set)
     for shard, row in places:
         rows_of[shard].add(row)
-    text = f"left(text, {_CHARACTERS_READ})" if with_text else "NULL"
+    text = _START_AND_END if with_text else "NULL"
     shards, found = experiment.results.shards, {}
     for shard, rows in rows_of.items():
         source = shards[shard].source

@@ -181,3 +181,10 @@ def test_a_run_warns_of_heavy_dedup_and_of_a_total_that_makes_the_temperature_mo
     run_without_dagster(folder, paths, {"mix": {"total": 10**9, "temperature": 2}})
     warnings = cli(folder, "funnel").stderr
     assert re.search(r"Dedup removes \d+% of web", warnings) and "temperature and weights have no effect" in warnings
+
+
+def test_a_long_reject_shows_how_it_starts_and_ends(folder, tmp_path):
+    text = f"It opens here. {'The tide goes out and comes in again. ' * 2000}Ask ann@corp.org to read more..."
+    run_without_dagster(folder, {"web/default": write_jsonl(tmp_path / "web.jsonl", [text])})
+    shown = cli(folder, "rejects", "ban_ellipsis_ending").stdout
+    assert "It opens here." in shown and "email@example.com to read more..." in shown
