@@ -4,7 +4,7 @@ import glob
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -55,8 +55,9 @@ def run(
     changes, replacement = parse_settings(settings or []), load_recipe(recipe) if recipe else None
     # Mistakes are refused before any file is read.
     proposed = (record := Record(folder, experiment)).proposed(changes, replacement)
-    for lost in record.recipe.safeguards_lost(proposed) if replacement and record.history else ():
-        warn(f"--recipe replaces the whole recipe, so {experiment} no longer has {lost}.")
+    if replacement and record.history:
+        for lost in record.recipe.safeguards_lost(proposed):
+            warn(f"--recipe replaces the whole recipe, so {experiment} no longer has {lost}.")
     ReaderSettings.checked(reader)
     parse_memory(memory)
     if sample:
@@ -167,14 +168,8 @@ def _ingest(runner: "Runner", named: Mapping[str, list[str]], reader: Mapping[st
     folder, failures = runner.deployment.folder, []
     for warning in misplaced_files(folder):
         warn(warning)
-
-    def in_turn() -> Iterator[str]:
-        yield from named
-        # Asked only now, as a named batch may have taken over a changed file.
-        waiting = waiting_batches(folder, retry_refused=bool(reader) and not named)
-        yield from (batch for batch in dict.fromkeys(waiting) if batch not in named)
-
-    for batch in in_turn():
+    waiting = waiting_batches(folder, retry_refused=bool(reader) and not named)
+    for batch in dict.fromkeys([*named, *waiting]):
         try:
             for warning in runner.ingest(batch, named.get(batch, []), reader if batch in named or not named else {}):
                 warn(warning)

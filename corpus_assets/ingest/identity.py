@@ -1,14 +1,12 @@
 """Which of the files at hand a batch already knows, so that none is stored twice or takes another's name."""
 
-import os
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from corpus_assets.errors import CorpusError
-from corpus_assets.ingest.locations import describe, from_stored, is_url, to_stored
+from corpus_assets.ingest.locations import describe, from_stored, is_copy, is_url, target_of, to_stored
 from corpus_assets.ingest.reuse import reused_paths
 from corpus_assets.store.batches import Batch, InputFile
-from corpus_assets.store.files import content_digest
 from corpus_assets.store.folder import DataFolder
 
 
@@ -35,14 +33,14 @@ def _look_again(known: InputFile, location: str, reused: Collection[str]) -> Inp
     if is_url(location):
         return InputFile(name=known.name, location=location, stamp=known.stamp, size=known.size)
     file = describe(location)
-    return None if file and file.stamp != known.stamp and _target(location) in reused else file
+    return None if file and file.stamp != known.stamp and target_of(location) in reused else file
 
 
 def _admit(files: Sequence[InputFile], batch: Batch, present: dict[str, InputFile]) -> dict[str, str]:
     """Add files from new locations to `present`, and give the name that each location got."""
     stored = {file.name: file for file in batch.files if not file.damage}
     taken = {name: present.get(name, file).location for name, file in stored.items()}
-    by_target = {_target(file.location): name for name, file in present.items()}
+    by_target = {target_of(file.location): name for name, file in present.items()}
     # A stored file that is gone may have been moved, which keeps its name, or renamed, which keeps its stamp.
     gone = defaultdict(list)
     for name in sorted(stored.keys() - present.keys()):
@@ -50,9 +48,9 @@ def _admit(files: Sequence[InputFile], batch: Batch, present: dict[str, InputFil
         gone[stored[name].stamp].append(stored[name])
     names = {}
     for file in files:
-        if (target := _target(file.location)) not in by_target:
+        if (target := target_of(file.location)) not in by_target:
             moved = (old for old in (*gone[file.name], *gone[file.stamp]) if old.name not in present)
-            old = next((old for old in moved if _is_copy(file, old)), None)
+            old = next((old for old in moved if is_copy(file, old)), None)
             if not old and file.name in taken:
                 raise CorpusError(
                     f"{batch.name} already has a file named {file.name}, from {taken[file.name]}. "
@@ -62,11 +60,3 @@ def _admit(files: Sequence[InputFile], batch: Batch, present: dict[str, InputFil
             present[name], by_target[target], taken[name] = file, name, file.location
         names[file.location] = by_target[target]
     return names
-
-
-def _target(location: str) -> str:
-    return location if is_url(location) else os.path.realpath(location)
-
-
-def _is_copy(file: InputFile, old: InputFile) -> bool:
-    return not is_url(file.location) and file.size == old.size and content_digest(file.location) == old.digest

@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from corpus_assets.store.batches import InputFile
+from corpus_assets.store.files import content_digest
 
 # A remote file that does not tell its size is taken to be large, and gets a task of its own.
 UNKNOWN_SIZE = 64 * 2**20
@@ -42,3 +43,12 @@ def to_stored(location: str, root: Path) -> str:
 
 def from_stored(location: str, root: Path) -> str:
     return location if location.startswith("/") or is_url(location) else f"{root}/{location}"
+
+
+def target_of(location: str) -> str:
+    """The same for every path to one file."""
+    return location if is_url(location) else os.path.realpath(location)
+
+
+def is_copy(file: InputFile, stored: InputFile) -> bool:
+    return not is_url(file.location) and file.size == stored.size and content_digest(file.location) == stored.digest

@@ -3,14 +3,13 @@
 What lies at such a path is no new version of a stored file, so it is read only when a run names it.
 """
 
-import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from corpus_assets.ingest.locations import from_stored, is_url
+from corpus_assets.ingest.locations import from_stored, is_copy, is_url, target_of
 from corpus_assets.ingest.names import base_name
 from corpus_assets.store.batches import Batch, InputFile, stored_batches
-from corpus_assets.store.files import Manifest, content_digest
+from corpus_assets.store.files import Manifest
 from corpus_assets.store.folder import DataFolder
 
 
@@ -25,28 +24,19 @@ def reused_paths(folder: DataFolder) -> Collection[str]:
 def record_reuse(folder: DataFolder, batch: Batch, files: Iterable[InputFile]) -> list[str]:
     """Before a batch reads files from places new to it, protect what others read there. Returns the names."""
     known = {file.location for file in (*batch.files, *batch.refused)}
-    new = {_real(f, folder): f for f in files if f.location not in known and not is_url(f.location)}
-    if not new:
+    located = (f.but(location=from_stored(f.location, folder.root)) for f in files if f.location not in known)
+    if not (new := {target_of(file.location): file for file in located if not is_url(file.location)}):
         return []
     names = {base_name(file.location) for file in new.values()}  # resolving every stored path would be slow
-    others = (old for other in stored_batches(folder) for old in other.files if base_name(old.location) in names)
-    reused = {
-        path
-        for old in others
-        if (path := _real(old, folder)) in new and not old.damage and _differs(path, new[path], old)
-    }
+    reused = set()
+    for old in (file for other in stored_batches(folder) for file in other.files if base_name(file.location) in names):
+        path = target_of(from_stored(old.location, folder.root))
+        if path in new and not old.damage and new[path].stamp != old.stamp and not is_copy(new[path], old):
+            reused.add(path)
     if reused:
         with folder.lock("reused-paths"):
             _Reused(paths=tuple(sorted({*reused, *reused_paths(folder)}))).save(_manifest(folder), folder.root)
     return sorted(new[path].name for path in reused)
-
-
-def _differs(path: str, file: InputFile, old: InputFile) -> bool:
-    return file.stamp != old.stamp and (file.size != old.size or content_digest(path) != old.digest)
-
-
-def _real(file: InputFile, folder: DataFolder) -> str:
-    return os.path.realpath(from_stored(file.location, folder.root))
 
 
 def _manifest(folder: DataFolder) -> Path:

@@ -30,8 +30,8 @@ class Recipe(Section):
 
     def overlaid(self, changes: Changes) -> "Recipe":
         """Lay changes over this recipe key by key. Lists replace, and what is absent stays."""
-        for name in (name for name in Recipe.model_fields if changes.get(name, {}) is None):
-            raise CorpusError(f"{name} is a section, and cannot be null. Turn its keys off, as keep-all does.")
+        if nulls := [name for name in Recipe.model_fields if changes.get(name, {}) is None]:
+            raise CorpusError(f"{nulls[0]} is a section, and cannot be null. Turn its keys off, as keep-all does.")
         values = merged(self.model_dump(), {name: part for name, part in changes.items() if part != {}})
         # In a mapping by source or language, null takes an entry away.
         for section in (section for section in values.values() if isinstance(section, dict)):

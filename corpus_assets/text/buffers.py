@@ -21,7 +21,7 @@ class Texts(NamedTuple):
     @classmethod
     def of(cls, documents: pa.Array | pa.ChunkedArray | Iterable[str]) -> "Texts":
         if isinstance(documents, pa.ChunkedArray):
-            documents = documents.chunk(0) if documents.num_chunks == 1 else documents.combine_chunks()
+            documents = one_array(documents)
         if not isinstance(documents, pa.Array):
             documents = to_strings(list(documents))
         if documents.type != pa.large_string():
@@ -48,6 +48,10 @@ class Texts(NamedTuple):
         return pa.LargeStringArray.from_buffers(len(self.offsets) - 1, offsets, data)
 
 
+def one_array(column: pa.ChunkedArray) -> pa.Array:
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()  # which would copy a lone one
+
+
 def to_strings(texts: list[str]) -> pa.Array:
     try:
         return pa.array(texts, pa.large_string())
@@ -63,7 +67,7 @@ def pack_rows(matrix: np.ndarray) -> pa.Array:
 
 def unpack_rows(values: pa.ChunkedArray, dtype: type, columns: int) -> np.ndarray:
     """The matrix that `pack_rows` was given, as it comes back from Arrow or DuckDB. It may be read-only."""
-    packed = values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
+    packed = one_array(values)
     cells: np.ndarray = np.frombuffer(packed.buffers()[-1] or b"", dtype, (packed.offset + len(packed)) * columns)
     return cells.reshape(-1, columns)[packed.offset :]
 

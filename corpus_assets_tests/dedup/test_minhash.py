@@ -29,7 +29,10 @@ def test_signatures_equal_datasketchs_on_the_same_shingle_hashes(text, slots, si
     expected = MinHash(slots, hashfunc=int, scheme="affine32")
     for shingle in shingle_sets(Texts.of([text]), size).hashes.tolist():
         expected.update(shingle >> 32)
-    assert expected.is_empty() or MinHashDeduplicator(slots, shingle_size=size).signature(text) == expected
+    if expected.is_empty():  # a shorter text is its own shingle
+        expected = MinHash(slots, scheme="affine32")
+        expected.update(text.encode())
+    assert MinHashDeduplicator(slots, shingle_size=size).signature(text) == expected
 
 
 def test_texts_shorter_than_a_shingle_have_signatures_of_their_own():

@@ -9,7 +9,7 @@ from corpus_assets.text.buffers import Texts
 from corpus_assets.text.jit import kernel, step
 from corpus_assets.text.lines import scan_lines
 from corpus_assets.text.sentences import scan_sentences
-from corpus_assets.text.spans import SALTS
+from corpus_assets.text.spans import SALTS, absorb
 from corpus_assets.text.unicode import DIGIT, decode, encode, fold, kind_of
 
 _ZERO = uint64(ord("0"))
@@ -109,6 +109,6 @@ def _hash_twice(text: np.ndarray, start: int, end: int) -> tuple[uint64, uint64]
     low, high = uint64(end - start) * SALTS[2], uint64(end - start) * SALTS[1]
     for at in range(start, end, 16):
         first, second = sixteen_bytes(text, at, end, False)
-        low = folded_product(first ^ SALTS[0], second ^ SALTS[1] ^ low)
+        low = absorb(low, first, second)
         high = folded_product(second ^ SALTS[2], first ^ SALTS[0] ^ high)
     return low, high
