@@ -77,7 +77,7 @@ def excerpt(text: str, length: int = 160) -> str:
     """How a text starts and ends, since rules judge either."""
     reach, ending = 20 * length, length // 4
     line = " ".join((text if len(text) <= 2 * reach else f"{text[:reach]} {text[-reach:]}").split())
-    return line if len(line) <= length else f"{line[: length - ending - 1]}…{line[-ending:]}"
+    return line if len(line) <= length else f"{line[: length - ending - 3]} … {line[-ending:]}"
 
 
 def shown(cell: Cell) -> str:
